@@ -1,0 +1,1 @@
+"""The built-in monitors, and the statistics that they share."""

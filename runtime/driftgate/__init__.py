@@ -1,0 +1,50 @@
+"""driftgate watches ML models in production. These names are its public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from driftgate.bundled import default_table as default_table
+    from driftgate.data.columns import CategoricalColumn as CategoricalColumn
+    from driftgate.data.columns import NumericalColumn as NumericalColumn
+    from driftgate.data.dataset import Dataset as Dataset
+    from driftgate.data.parallel import map_columns as map_columns
+    from driftgate.data.schema import Field as Field
+    from driftgate.data.schema import Schema as Schema
+    from driftgate.decisions.verdicts import Finding as Finding
+    from driftgate.errors import DriftgateError as DriftgateError
+    from driftgate.execution.compare import compare as compare
+    from driftgate.execution.run import Run as Run
+    from driftgate.plugins.hooks import hookimpl as hookimpl
+    from driftgate.plugins.job import Job as Job
+    from driftgate.plugins.parameters import Parameter as Parameter
+    from driftgate.plugins.results import add_test as add_test
+
+# Each name is imported on first use, so that a command which needs no NumPy does not wait for it.
+_MODULES = {
+    "CategoricalColumn": "data.columns",
+    "Dataset": "data.dataset",
+    "DriftgateError": "errors",
+    "Field": "data.schema",
+    "Finding": "decisions.verdicts",
+    "Job": "plugins.job",
+    "NumericalColumn": "data.columns",
+    "Parameter": "plugins.parameters",
+    "Run": "execution.run",
+    "Schema": "data.schema",
+    "add_test": "plugins.results",
+    "compare": "execution.compare",
+    "default_table": "bundled",
+    "hookimpl": "plugins.hooks",
+    "map_columns": "data.parallel",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'driftgate' has no attribute '{name}'")
+    return getattr(import_module(f"driftgate.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_MODULES)

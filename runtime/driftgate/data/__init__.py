@@ -1,0 +1,1 @@
+"""The extended schema, sources, windows, and the Datasets that monitors read."""

@@ -1,0 +1,1 @@
+"""Decision tables: the DMN reader, FEEL, and the verdict on a result."""

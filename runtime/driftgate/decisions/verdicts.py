@@ -1,0 +1,47 @@
+"""Verdicts, and the findings that explain them."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Verdict = Literal["pass", "warn", "inconclusive", "fail", "error"]
+Severity = Literal["warn", "inconclusive", "fail", "error"]
+
+MILDEST_FIRST: tuple[Verdict, ...] = ("pass", "warn", "inconclusive", "fail", "error")
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "warn": 0, "fail": 1, "inconclusive": 3, "error": 3}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that is wrong, or that could not be ruled out.
+
+    `values` holds what the rule read, and `conditions` the rule's cells, both by input name.
+    """
+
+    severity: Severity
+    reason: str
+    rule: str
+    category: str | None = None
+    column: str | None = None
+    segment: str | None = None
+    values: dict[str, Any] = field(default_factory=dict)
+    conditions: dict[str, str] = field(default_factory=dict)
+    cause: dict[str, Any] | None = None
+    action: str | None = None
+
+    @property
+    def key(self) -> str:
+        """The same for one problem from run to run, whatever its values and wording."""
+        identity = json.dumps([self.rule, self.column, self.segment, self.severity])
+        return hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def verdict_of(findings: Iterable[Finding]) -> Verdict:
+    """The worst severity among the findings, or `pass` when there is none."""
+    severities: list[Verdict] = [finding.severity for finding in findings]
+    return max(severities, key=MILDEST_FIRST.index, default="pass")

@@ -1,0 +1,1 @@
+"""One run, from job to verdict, and the worker processes that hold runs apart."""

@@ -1,0 +1,58 @@
+"""The record of one run."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from driftgate.decisions.verdicts import Finding, Verdict, verdict_of
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one monitor found at one time. Times are in UTC.
+
+    `at` is the slot, or the time that was asked for. `snapshot` is None only when the run failed before
+    its snapshot could be taken. `notes` are the runtime's remarks, such as what it inferred; `output` is
+    what the monitor printed; `origin` is the outside thing whose failure caused an `error`.
+    """
+
+    model: str | None
+    monitor: str
+    at: datetime
+    snapshot: str | None = None
+    model_snapshot: str | None = None
+    findings: list[Finding] = field(default_factory=list)
+    result: dict[str, Any] = field(default_factory=dict)
+    window: tuple[datetime, datetime] | None = None
+    lineage: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    output: str = ""
+    origin: str | None = None
+    seconds: float = 0.0
+    trigger: Literal["manual", "schedule"] = "manual"
+    id: int | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.findings)
+
+    def to_json(self) -> dict[str, Any]:
+        window = self.window and {"start": self.window[0].isoformat(), "end": self.window[1].isoformat()}
+        return {
+            "id": self.id,
+            "model": self.model,
+            "monitor": self.monitor,
+            "snapshot": self.snapshot,
+            "model_snapshot": self.model_snapshot,
+            "verdict": self.verdict,
+            "findings": [finding.to_json() for finding in self.findings],
+            "at": self.at.isoformat(),
+            "window": window,
+            "trigger": self.trigger,
+            "seconds": self.seconds,
+            "notes": self.notes,
+            "lineage": self.lineage,
+            "output": self.output,
+            "origin": self.origin,
+            "result": self.result,
+        }

@@ -1,0 +1,28 @@
+"""What the project file says about tickets: where they go, and when they open and close."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class SignalConfig:
+    """One entry under `signals`. `options` is all of it but `type`, with each `${NAME}` still unread."""
+
+    name: str
+    type: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    where: str | None = None
+
+
+@dataclass(frozen=True)
+class TicketPolicy:
+    """The ticket keys of one monitor's `schedule`."""
+
+    signals: tuple[str, ...] = ("local",)
+    raise_on: frozenset[str] = frozenset({"fail", "inconclusive", "error"})
+    after: int = 1
+    resolve: Literal["auto", "manual"] = "auto"
+    reopen_within: timedelta = timedelta(days=7)
+    remind_after: timedelta = timedelta(days=7)

@@ -1,0 +1,1 @@
+"""Runs, snapshots, slots and tickets in SQL, with their migrations."""

@@ -1,0 +1,104 @@
+"""Opening the store, and bringing it to the current format."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from driftgate.errors import DriftgateError
+from driftgate.secrets import redact
+
+_MIGRATIONS = Path(__file__).parent / "migrations"
+_WRITER_LOCK = 0x6472696674  # Any number that other users of the database are unlikely to take.
+_BUSY_SECONDS = 60
+
+
+class Store:
+    """A SQLite or PostgreSQL database in the current format. Threads may share one."""
+
+    def __init__(self, url: str) -> None:
+        self._shown = redact(url)
+        self._engine = _engine(url)
+        self._upgrade()
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """A connection that waits for no writer."""
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except sa.exc.DBAPIError as error:
+            cause = redact(str(error.orig).strip().partition("\n")[0])
+            raise DriftgateError(f"the store failed: {cause}", self._shown) from error
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction that excludes every other writer, in any process. Keep it short."""
+        with self.read() as connection:
+            if connection.dialect.name == "sqlite":
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_WRITER_LOCK)))
+            yield connection
+            connection.commit()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _upgrade(self) -> None:
+        # Alembic is slow to import, so the format is compared with the migrations' file names.
+        known = sorted(path.name[:4] for path in (_MIGRATIONS / "versions").glob("[0-9]*.py"))
+        with self.read() as connection:
+            found = None
+            if sa.inspect(connection).has_table("driftgate_version"):
+                found = connection.scalar(sa.text("SELECT version_num FROM driftgate_version"))
+        if found == known[-1]:
+            return
+        if found is not None and found not in known:
+            what = f"the store has format {found}, and this driftgate knows formats up to {known[-1]}"
+            raise DriftgateError(what, self._shown, "Upgrade driftgate.")
+
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+        with self.write() as connection:
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+
+def _engine(url: str) -> sa.Engine:
+    if url.startswith("sqlite:///"):
+        path = Path(url.removeprefix("sqlite:///"))
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise DriftgateError(f"cannot make the store's folder: {error.strerror}", str(path)) from error
+        location = sa.URL.create("sqlite", database=str(path))
+        engine = sa.create_engine(location, connect_args={"timeout": _BUSY_SECONDS})
+        sa.event.listen(engine, "connect", _set_up_sqlite)
+        return engine
+    try:
+        location = sa.make_url(url.replace("postgres://", "postgresql://", 1))
+        if location.get_backend_name() != "postgresql":
+            raise ValueError(location.drivername)
+        # A server that loses an instance in mid-transaction must not hold the writer lock for ever.
+        options = f"{location.query.get('options', '')} -c idle_in_transaction_session_timeout=60s"
+        return sa.create_engine(
+            location, pool_pre_ping=True, connect_args={"connect_timeout": 10, "options": options}
+        )
+    except (sa.exc.ArgumentError, ValueError):
+        fix = "Write sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE."
+        raise DriftgateError("'store' is not a SQLite or PostgreSQL URL", fix=fix) from None
+    except ImportError as error:
+        fix = "Install it in driftgate's folder with: pip install '.[postgres]'"
+        raise DriftgateError("a PostgreSQL store needs the 'postgres' extra", fix=fix) from error
+
+
+def _set_up_sqlite(connection: Any, _record: Any) -> None:
+    connection.isolation_level = None  # `Store.write` begins transactions itself.
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA foreign_keys=ON")

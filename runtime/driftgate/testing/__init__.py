@@ -1,0 +1,1 @@
+"""The checks that monitor authors run on their own monitors."""

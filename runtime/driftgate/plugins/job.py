@@ -1,0 +1,28 @@
+"""What a monitor is told about its run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from driftgate.data.schema import Schema
+
+
+@dataclass(frozen=True)
+class Model:
+    """The watched model. `snapshot` is its version; `name` is None outside a project."""
+
+    name: str | None = None
+    snapshot: str | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Job:
+    """`parameters` include their defaults. `at` is the slot, or the time that was asked for."""
+
+    schema: "Schema"
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    model: Model = field(default_factory=Model)
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))

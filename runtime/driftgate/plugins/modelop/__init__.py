@@ -1,0 +1,1 @@
+"""Running monitors that were written for ModelOp Center, unchanged."""

@@ -1,0 +1,206 @@
+"""A monitor that has been found: what it declares, and running it."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from driftgate.bundled import json_schema
+from driftgate.errors import DriftgateError
+from driftgate.plugins import parameters
+from driftgate.plugins.capture import Printed
+from driftgate.plugins.cleaning import Cleaner
+from driftgate.plugins.code import Code, loaded
+from driftgate.plugins.crashes import MonitorError, guarded
+from driftgate.plugins.declarations import function, read_declarations
+from driftgate.plugins.job import Job
+from driftgate.plugins.modelop import adapter
+from driftgate.plugins.parameters import Parameter
+from driftgate.plugins.requirements import unmet
+from driftgate.plugins.results import merge_results
+from driftgate.plugins.validation import shape_problems
+
+if TYPE_CHECKING:
+    from driftgate.data.dataset import Dataset
+
+__all__ = ["Monitor", "MonitorError", "Outcome", "Package", "load_monitor"]
+
+MAX_PARTS = 100_000
+
+
+@dataclass(frozen=True)
+class Package:
+    """The distribution that installed a plugin."""
+
+    name: str
+    version: str
+    editable: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}".strip()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A result in strict JSON, and what the monitor printed."""
+
+    result: dict[str, Any]
+    output: str
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """`assets` must be given to `run`; `optional_assets` have a default in `metrics`."""
+
+    name: str
+    code: Code
+    package: Package | None
+    declared_version: str | None
+    description: str
+    parameters: Mapping[str, Parameter] | None
+    roles: tuple[str, ...]
+    min_rows: int
+    default_table: Path | None
+    assets: tuple[str, ...]
+    optional_assets: tuple[str, ...]
+
+    @property
+    def version(self) -> str:
+        """Such as "2 (acme-monitors 1.4.0)": a change to either part makes a new snapshot."""
+        if self.declared_version and self.package:
+            return f"{self.declared_version} ({self.package})"
+        return self.declared_version or str(self.package or "")
+
+    @property
+    def builtin(self) -> bool:
+        return self.code.builtin
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """The text of each code file and the hash of each other file, by relative name."""
+        return self.code.sources
+
+    def resolve_parameters(self, given: Mapping[str, Any] | None) -> dict[str, Any]:
+        try:
+            return parameters.resolve(self.parameters, given or {})
+        except DriftgateError as error:
+            raise DriftgateError(error.what, self.name, error.fix) from None
+
+    def emits(self, job: Job) -> dict[str, list[str]] | None:
+        """The flat keys and the keys of a per-column row, if the monitor declares them."""
+        with _running(self.name, self.code) as (target, _):
+            if self.code.marked or not hasattr(target, "emits"):
+                return None
+            declared = self._start(target, job).emits(job)
+            if declared is None:
+                return None
+            if not isinstance(declared, Mapping) or declared.keys() - {"keys", "columns"}:
+                raise DriftgateError('emits must return {"keys": [...], "columns": [...]}')
+            return {part: [str(key) for key in declared.get(part) or ()] for part in ("keys", "columns")}
+
+    def run(self, job: Job, datasets: Mapping[str, "Dataset"]) -> Outcome:
+        """Loads the monitor anew and calls `init`, then `metrics`. Any failure is a MonitorError."""
+        for name in self.assets:
+            if name not in datasets:
+                raise MonitorError(
+                    f"metrics takes the asset '{name}', but there is only {', '.join(datasets)}",
+                    self.name,
+                    f"Give it in the project file{'' if name == 'baseline' else ', under `assets`'}.",
+                )
+        # What one monitor does to its job must not reach the next.
+        job = replace(job, parameters=deepcopy(dict(job.parameters)), model=deepcopy(job.model))
+        with _running(self.name, self.code) as (target, printed):
+            metrics = function(self._start(target, job), self.code, "metrics")
+            assert metrics is not None
+            if self.code.marked:
+                returned = metrics(*(datasets[name].to_pandas() for name in self.assets))
+            else:
+                returned = _call_by_name(metrics, {**datasets, "job": job})
+            result = _collect(returned, lenient=bool(self.code.marked))
+        return Outcome(result, printed.text)
+
+    def _start(self, target: Any, job: Job) -> Any:
+        instance = target() if isinstance(target, type) else target
+        if init := function(instance, self.code, "init"):
+            if inspect.signature(init).parameters:
+                init(adapter.job_json(job) if self.code.marked else job)
+            else:
+                init()
+        return instance
+
+
+def load_monitor(name: str, code: Code, package: Package | None = None) -> Monitor:
+    """Runs the top level of a monitor's code once, to read what it declares."""
+    with _running(name, code) as (target, _):
+        return Monitor(name, code, package, **read_declarations(target, code))
+
+
+@contextmanager
+def _running(name: str, code: Code) -> Iterator[tuple[Any, Printed]]:
+    try:
+        with guarded(name, None if code.builtin else code.folder) as printed, loaded(code) as target:
+            yield target, printed
+    except MonitorError as error:
+        if error.traceback and error.__cause__ and not code.builtin:
+            _add_advice(error, error.__cause__, code)
+        raise
+
+
+def _add_advice(error: MonitorError, cause: BaseException, code: Code) -> None:
+    """Names the likely reason for a crash: more of ModelOp's SDK than there is, or unmet requirements."""
+    from driftgate.plugins.modelop.sdk import beyond_stand_in
+
+    beyond = beyond_stand_in(cause)
+    if beyond and code.marked:
+        error.what, error.fix = beyond.what, beyond.fix
+    elif beyond:
+        error.fix = "ModelOp's SDK is there only for a file that marks a function with `# modelop.metrics`."
+    elif code.folder and (file := code.folder / "requirements.txt").is_file():
+        missing, different = unmet(file)
+        if missing and isinstance(cause, ImportError):
+            error.fix = f"Not installed: {', '.join(missing)}. Run: pip install -r {file}"
+        elif different:
+            error.fix = f"Its requirements.txt asks for {', '.join(different)}."
+    error.args = (error.what, error.where, error.fix, error.origin)
+
+
+def _call_by_name(metrics: Callable[..., Any], offered: Mapping[str, Any]) -> Any:
+    signature = inspect.signature(metrics)
+    taken = {name: value for name, value in offered.items() if name in signature.parameters}
+    for each in signature.parameters.values():
+        if each.kind is each.VAR_KEYWORD:
+            taken[each.name] = {name: offered[name] for name in offered if name not in (*taken, "job")}
+    bound = signature.bind_partial()
+    bound.arguments.update(taken)
+    bound.apply_defaults()
+    return metrics(*bound.args, **bound.kwargs)
+
+
+def _collect(returned: Any, lenient: bool) -> dict[str, Any]:
+    """One checked result from a dict, or from all that a generator yields."""
+    cleaner, parts = Cleaner(), []
+    for part in islice(returned, MAX_PARTS + 1) if isinstance(returned, Iterator) else [returned]:
+        parts.append(cleaner.clean(part))
+        if not isinstance(parts[-1], dict):
+            fix = "Is a `return` missing?" if part is None else 'Name each value, as in {"rows": 12}.'
+            raise DriftgateError(f"metrics must give a dict, not {type(part).__name__}", fix=fix)
+    if not 0 < len(parts) <= MAX_PARTS:
+        raise DriftgateError(f"metrics yielded {f'over {MAX_PARTS:,} times' if parts else 'nothing'}")
+    result = parts[0] if len(parts) == 1 else merge_results(parts, overwrite=lenient)
+    notes = [note] if (note := cleaner.note()) else []
+    for key, problem in list(shape_problems(result)):
+        if not lenient:
+            raise DriftgateError(problem)
+        # ModelOp reserves no key, so a monitor of its kind may mean anything by one of ours.
+        if key in json_schema("result")["properties"] and key in result:
+            result[f"modelop_{key}"] = result.pop(key)
+            notes.append(
+                f"The key '{key}' is kept as 'modelop_{key}', since driftgate has its own use for it."
+            )
+    if notes:
+        result.setdefault("notes", []).extend(notes)
+    return result

@@ -1,0 +1,159 @@
+"""From a name or a path to a monitor, and from a type to a signal."""
+
+import pkgutil
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+
+from driftgate.errors import DriftgateError, suggest
+from driftgate.plugins.code import Code, at_path, in_memory
+from driftgate.plugins.crashes import guarded
+from driftgate.plugins.discovery import Offer, discover
+from driftgate.plugins.monitor import Monitor, load_monitor
+from driftgate.plugins.sources import file_sources, folder_sources
+
+
+class Registry:
+    """The installed plugins, found on first use. A monitor given by path is read again at each call."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[str, Monitor] = {}
+        self._broken: dict[str, DriftgateError] = {}
+
+    def monitor(self, ref: str | Path | ModuleType | type, base: Path = Path()) -> Monitor:
+        """`ref` is `name`, `name==version`, a file or folder relative to `base`, a module or a class."""
+        if isinstance(ref, ModuleType | type):
+            return load_monitor(ref.__name__.rpartition(".")[2], in_memory(ref))
+        if not isinstance(ref, str | Path):
+            raise DriftgateError(f"a monitor is a name, a path, a module or a class, not {ref!r:.80}")
+        name, pinned, version = (part.strip() for part in str(ref).partition("=="))
+        by_name = isinstance(ref, str) and not any(sign in name for sign in "/\\") and ".py" not in name
+        if by_name and (name in self._offers["monitor"] or not name or not (base / name).is_dir()):
+            monitor = self._installed(name, base)
+        else:
+            monitor = _at_path(name, base)
+        if pinned and version not in (monitor.declared_version, monitor.package and monitor.package.version):
+            found = f"it is {monitor.version}" if monitor.version else "it declares no VERSION"
+            raise DriftgateError(f"version {version} of {name} is asked for, but {found}")
+        return monitor
+
+    def names(self) -> list[str]:
+        """The names of the installed monitors. None of them is imported."""
+        return sorted(self._offers["monitor"])
+
+    def monitors(self) -> list[Monitor]:
+        """Every installed monitor that loads. The others join `problems`."""
+        found = []
+        for name, offers in sorted(self._offers["monitor"].items()):
+            try:
+                found.append(self._installed(name, Path()))
+            except DriftgateError as error:
+                if len(offers) == 1:
+                    self._broken[name] = DriftgateError(f"the monitor {name} is disabled: {error}")
+        return found
+
+    def signal(self, type: str) -> type:
+        offer = self._offer("signal", type)
+        if not isinstance(offer.target, str):
+            return offer.target  # type: ignore[return-value]
+        with guarded(f"the signal type {type}"):
+            return pkgutil.resolve_name(offer.target)  # type: ignore[no-any-return]
+
+    @property
+    def problems(self) -> list[DriftgateError]:
+        """Broken plugins, names that two plugins claim, and the monitors that `monitors` could not load."""
+        claims = [offers for kind in self._offers.values() for offers in kind.values()]
+        clashes = [_clash(offers) for offers in claims if len(offers) > 1]
+        return [*self._discovered[1], *clashes, *self._broken.values()]
+
+    @cached_property
+    def _discovered(self) -> tuple[list[Offer], list[DriftgateError]]:
+        return discover()
+
+    @cached_property
+    def _offers(self) -> dict[str, dict[str, list[Offer]]]:
+        offers: dict[str, dict[str, list[Offer]]] = {"monitor": {}, "signal": {}}
+        for offer in self._discovered[0]:
+            offers[offer.kind].setdefault(offer.name, []).append(offer)
+        return offers
+
+    def _offer(self, kind: str, name: str, hint: str | None = None) -> Offer:
+        known = self._offers[kind]
+        if name not in known:
+            fix = hint or suggest(name, known) or f"Installed: {', '.join(sorted(known))}."
+            broken = "".join(f" Note that {problem.what}." for problem in self._discovered[1])
+            label = "monitor named" if kind == "monitor" else "signal of type"
+            raise DriftgateError(f"there is no {label} '{name}'", fix=fix + broken)
+        if len(known[name]) > 1:
+            raise _clash(known[name])
+        return known[name][0]
+
+    def _installed(self, name: str, base: Path) -> Monitor:
+        if name in self._loaded:
+            return self._loaded[name]
+        hint = f"Did you mean '{name}.py'?" if (base / f"{name}.py").is_file() else None
+        offer = self._offer("monitor", name, hint)
+        with guarded(name):
+            code = _installed_code(offer)
+        monitor = load_monitor(name, code, offer.package)
+        # The files of an editable install may change while a scheduler runs.
+        if not code.sources:
+            self._loaded[name] = monitor
+        return monitor
+
+
+def _clash(offers: list[Offer]) -> DriftgateError:
+    plugins = " and ".join(offer.plugin for offer in offers)
+    return DriftgateError(
+        f"the plugins {plugins} each offer the {offers[0].kind} '{offers[0].name}'",
+        fix="Uninstall one, or rename what it offers.",
+    )
+
+
+def _at_path(ref: str, base: Path) -> Monitor:
+    file, names_class, attribute = ref.rpartition(".py:")
+    path = (base / Path(f"{file}.py" if names_class else ref).expanduser()).resolve()
+    if not path.exists():
+        neighbours = [other.name for other in path.parent.glob("*")]
+        raise DriftgateError(
+            "there is no such monitor file or folder", str(path), suggest(path.name, neighbours)
+        )
+    if not path.is_dir() and path.suffix != ".py":
+        raise DriftgateError("a monitor is a .py file or a folder", str(path))
+    if names_class:
+        return load_monitor(attribute, at_path(path, attribute))
+    return load_monitor(path.name.removesuffix(".py"), at_path(path))
+
+
+def _installed_code(offer: Offer) -> Code:
+    target = offer.target
+    if not isinstance(target, str):
+        target = (
+            target.__name__
+            if isinstance(target, ModuleType)
+            else f"{target.__module__}:{target.__qualname__}"
+        )
+        # What was made on the fly cannot be imported again.
+        with suppress(ImportError, AttributeError, ValueError):
+            importable = getattr(sys.modules.get(target.partition(":")[0]), "__spec__", None)
+            if importable and pkgutil.resolve_name(target) is offer.target:
+                return _installed_code(replace(offer, target=target))
+        assert not isinstance(offer.target, str)
+        return in_memory(offer.target)
+    module, _, attribute = target.partition(":")
+    spec = find_spec(module)
+    if spec is None:
+        raise DriftgateError(f"{offer.plugin} offers it as the module {module}, which does not exist")
+    file = Path(spec.origin) if spec.origin else None
+    code = Code(module, file and file.parent, attribute or None)
+    if offer.package.name == "driftgate":
+        # Built-in monitors keep no state, so they need no fresh copy.
+        return replace(code, builtin=True)
+    if file and offer.package.editable:
+        top = file.parents[spec.parent.count(".")] if spec.parent else None
+        code = replace(code, sources=folder_sources(top) if top else file_sources(file))
+    return replace(code, package=spec.parent or module)

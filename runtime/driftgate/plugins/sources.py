@@ -1,0 +1,143 @@
+"""Which files make up a monitor, for its snapshot."""
+
+import ast
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.util import decode_source
+from pathlib import Path
+
+from driftgate.errors import DriftgateError
+
+MAX_FILES = 2_000
+MAX_TEXT = 1024 * 1024
+# Other files may hold rows or secrets, so only their hash is kept.
+_CODE = (".py", ".sql", ".dmn", "requirements.txt", "required_assets.json", "metadata.json")
+_NEVER = ("__pycache__", ".pyc", ".log", ".egg-info", "~", "driftgate.yaml")
+_WRITERS = ("to_", "save", "write", "dump")
+
+
+def folder_sources(folder: Path) -> dict[str, str]:
+    """Every file in a folder, but for hidden ones, caches, logs, environments and the monitor's output."""
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        here = Path(parent)
+        folders[:] = [
+            name
+            for name in folders
+            if _counts(name)
+            and not (here / name / "pyvenv.cfg").exists()
+            and not here.resolve().is_relative_to((here / name).resolve())
+        ]
+        files += [here / name for name in names if _counts(name) and (here / name).is_file()]
+        _refuse_too_many(len(files), folder)
+    trees = [_parse(file) for file in files if file.suffix == ".py"]
+    outputs = {folder / name for tree in trees for name in _written(tree)}
+    return _contents({file for file in files if file not in outputs or file.suffix == ".py"}, folder)
+
+
+def file_sources(file: Path, also: tuple[str, ...] = ()) -> dict[str, str]:
+    """A file, the neighbours that it imports or names, and so on for each of those."""
+    folder = file.parent
+    found = {file, *(folder / name for name in ("requirements.txt", *also) if (folder / name).is_file())}
+    waiting = [file]
+    while waiting:
+        current = waiting.pop()
+        tree = _parse(current)
+        for other in {*_imported(tree, current, folder), *_named(tree, folder)} - found:
+            found.add(other)
+            if other.suffix == ".py":
+                waiting.append(other)
+        _refuse_too_many(len(found), folder)
+    return _contents(found, folder)
+
+
+def _counts(name: str) -> bool:
+    return not name.startswith(".") and not name.endswith(_NEVER)
+
+
+def _refuse_too_many(count: int, folder: Path) -> None:
+    if count > MAX_FILES:
+        raise DriftgateError(
+            f"a monitor may have up to {MAX_FILES:,} files", str(folder), "Keep data outside its folder."
+        )
+
+
+def _parse(file: Path) -> ast.AST:
+    try:
+        return ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):
+        return ast.parse("")  # Loading the monitor reports it, if the file is used at all.
+
+
+def _imported(tree: ast.AST, file: Path, folder: Path) -> Iterator[Path]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield from _module_files(folder, alias.name)
+        elif isinstance(node, ast.ImportFrom) and node.level <= len(file.parents):
+            root = file.parents[node.level - 1] if node.level else folder
+            for alias in node.names:
+                yield from _module_files(root, f"{node.module or ''}.{alias.name}".lstrip("."))
+        elif isinstance(node, ast.Call) and _called(node) in ("import_module", "__import__"):
+            if name := _first_text(node):
+                yield from _module_files(folder, name)
+            else:  # The name is computed, so it could be any neighbour.
+                yield from (*folder.glob("*.py"), *file.parent.glob("*.py"))
+
+
+def _module_files(root: Path, dotted: str) -> Iterator[Path]:
+    for part in dotted.split("."):
+        yield from (file for file in (root / f"{part}.py", root / part / "__init__.py") if file.is_file())
+        root /= part
+
+
+def _named(tree: ast.AST, folder: Path) -> Iterator[Path]:
+    """Files whose relative path is spelt out in the code, such as "limits.json"."""
+    texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)} - set(_written(tree))
+    for text in texts:
+        if isinstance(text, str) and "." in text and not text.endswith(".dmn"):
+            path = Path(text)
+            with suppress(OSError):
+                if not path.is_absolute() and all(map(_counts, path.parts)) and (folder / path).is_file():
+                    yield folder / path
+
+
+def _written(tree: ast.AST) -> Iterator[str]:
+    """Files that the code writes. They are its output, and would make each run a new snapshot."""
+    for node in ast.walk(tree):
+        if not isinstance(node, ast.Call):
+            continue
+        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        modes = [item.value for item in arguments if isinstance(item, ast.Constant)]
+        opens = _called(node) == "open" and any(
+            mode in ("w", "a", "x", "wb", "ab", "w+", "a+") for mode in modes
+        )
+        if opens or _called(node).startswith(_WRITERS):
+            owner = node.func.value if isinstance(node.func, ast.Attribute) else None
+            # Path("out.txt").write_text(...) names the file one call earlier.
+            call = owner if isinstance(owner, ast.Call) and _called(owner) == "Path" else node
+            if name := _first_text(call):
+                yield name
+
+
+def _called(call: ast.Call) -> str:
+    return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
+
+
+def _first_text(call: ast.Call) -> str | None:
+    first = call.args[0] if call.args else None
+    return first.value if isinstance(first, ast.Constant) and isinstance(first.value, str) else None
+
+
+def _contents(files: set[Path], folder: Path) -> dict[str, str]:
+    return {Path(os.path.relpath(file, folder)).as_posix(): _content(file) for file in sorted(files)}
+
+
+def _content(file: Path) -> str:
+    if file.name.endswith(_CODE) and file.stat().st_size <= MAX_TEXT:
+        with suppress(SyntaxError, UnicodeError):
+            return decode_source(file.read_bytes())
+    with file.open("rb") as stream:
+        return f"sha256:{hashlib.file_digest(stream, 'sha256').hexdigest()}"

@@ -38,7 +38,9 @@ def terminal() -> Iterator[TextIO]:
     if descriptor is None:
         yield sys.stderr
     else:
-        with open(descriptor, "w", encoding=sys.stderr.encoding, errors="replace", buffering=1) as stream:
+        with os.fdopen(
+            descriptor, "w", encoding=sys.stderr.encoding, errors="replace", buffering=1
+        ) as stream:
             yield stream
 
 

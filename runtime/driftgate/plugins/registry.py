@@ -13,8 +13,10 @@ from driftgate.errors import DriftgateError, suggest
 from driftgate.plugins.code import Code, at_path, in_memory
 from driftgate.plugins.crashes import guarded
 from driftgate.plugins.discovery import Offer, discover
-from driftgate.plugins.monitor import Monitor, load_monitor
+from driftgate.plugins.monitor import Monitor, Package, load_monitor
 from driftgate.plugins.sources import file_sources, folder_sources
+
+Reference = str | Path | ModuleType | type
 
 
 class Registry:
@@ -24,22 +26,25 @@ class Registry:
         self._loaded: dict[str, Monitor] = {}
         self._broken: dict[str, DriftgateError] = {}
 
-    def monitor(self, ref: str | Path | ModuleType | type, base: Path = Path()) -> Monitor:
+    def monitor(self, ref: Reference, base: Path = Path()) -> Monitor:
         """`ref` is `name`, `name==version`, a file or folder relative to `base`, a module or a class."""
-        if isinstance(ref, ModuleType | type):
-            return load_monitor(ref.__name__.rpartition(".")[2], in_memory(ref))
-        if not isinstance(ref, str | Path):
-            raise DriftgateError(f"a monitor is a name, a path, a module or a class, not {ref!r:.80}")
-        name, pinned, version = (part.strip() for part in str(ref).partition("=="))
-        by_name = isinstance(ref, str) and not any(sign in name for sign in "/\\") and ".py" not in name
-        if by_name and (name in self._offers["monitor"] or not name or not (base / name).is_dir()):
-            monitor = self._installed(name, base)
-        else:
-            monitor = _at_path(name, base)
-        if pinned and version not in (monitor.declared_version, monitor.package and monitor.package.version):
+        version = None
+        if isinstance(ref, str) and "==" in ref:
+            ref, _, version = (part.strip() for part in ref.partition("=="))
+        monitor = self._loaded.get(ref) if isinstance(ref, str) else None
+        if monitor is None:
+            monitor = load_monitor(*self._find(ref, base))
+            # Files may change while a scheduler runs, so only a monitor without any is kept.
+            if monitor.package and not monitor.sources:
+                self._loaded[monitor.name] = monitor
+        if version not in (None, monitor.declared_version, monitor.package and monitor.package.version):
             found = f"it is {monitor.version}" if monitor.version else "it declares no VERSION"
-            raise DriftgateError(f"version {version} of {name} is asked for, but {found}")
+            raise DriftgateError(f"version {version} of {ref} is asked for, but {found}")
         return monitor
+
+    def sources(self, ref: Reference, base: Path = Path()) -> dict[str, str]:
+        """What `monitor(ref, base).sources` would be, without running any of the monitor's code."""
+        return self._find(ref.partition("==")[0].strip() if isinstance(ref, str) else ref, base)[1].sources
 
     def names(self) -> list[str]:
         """The names of the installed monitors. None of them is imported."""
@@ -50,7 +55,7 @@ class Registry:
         found = []
         for name, offers in sorted(self._offers["monitor"].items()):
             try:
-                found.append(self._installed(name, Path()))
+                found.append(self.monitor(name))
             except DriftgateError as error:
                 if len(offers) == 1:
                     self._broken[name] = DriftgateError(f"the monitor {name} is disabled: {error}")
@@ -92,18 +97,18 @@ class Registry:
             raise _clash(known[name])
         return known[name][0]
 
-    def _installed(self, name: str, base: Path) -> Monitor:
-        if name in self._loaded:
-            return self._loaded[name]
-        hint = f"Did you mean '{name}.py'?" if (base / f"{name}.py").is_file() else None
-        offer = self._offer("monitor", name, hint)
-        with guarded(name):
-            code = _installed_code(offer)
-        monitor = load_monitor(name, code, offer.package)
-        # The files of an editable install may change while a scheduler runs.
-        if not code.sources:
-            self._loaded[name] = monitor
-        return monitor
+    def _find(self, ref: Reference, base: Path) -> tuple[str, Code, Package | None]:
+        if isinstance(ref, ModuleType | type):
+            return ref.__name__.rpartition(".")[2], in_memory(ref), None
+        if not isinstance(ref, str | Path) or not ref:
+            raise DriftgateError(f"a monitor is a name, a path, a module or a class, not {ref!r:.80}")
+        is_path = isinstance(ref, Path) or any(sign in ref for sign in ("/", "\\", ".py"))
+        if is_path or (ref not in self._offers["monitor"] and (base / ref).is_dir()):
+            return *_at_path(str(ref), base), None
+        hint = f"Did you mean '{ref}.py'?" if (base / f"{ref}.py").is_file() else None
+        offer = self._offer("monitor", str(ref), hint)
+        with guarded(offer.name):
+            return offer.name, _installed_code(offer), offer.package
 
 
 def _clash(offers: list[Offer]) -> DriftgateError:
@@ -114,7 +119,7 @@ def _clash(offers: list[Offer]) -> DriftgateError:
     )
 
 
-def _at_path(ref: str, base: Path) -> Monitor:
+def _at_path(ref: str, base: Path) -> tuple[str, Code]:
     file, names_class, attribute = ref.rpartition(".py:")
     path = (base / Path(f"{file}.py" if names_class else ref).expanduser()).resolve()
     if not path.exists():
@@ -125,8 +130,8 @@ def _at_path(ref: str, base: Path) -> Monitor:
     if not path.is_dir() and path.suffix != ".py":
         raise DriftgateError("a monitor is a .py file or a folder", str(path))
     if names_class:
-        return load_monitor(attribute, at_path(path, attribute))
-    return load_monitor(path.name.removesuffix(".py"), at_path(path))
+        return attribute, at_path(path, attribute)
+    return path.name.removesuffix(".py"), at_path(path)
 
 
 def _installed_code(offer: Offer) -> Code:

@@ -1,0 +1,62 @@
+"""Tickets that stand for many monitors: those of one dead origin, and those past a signal's rate."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from driftgate.decisions.verdicts import Finding
+from driftgate.execution.run import Run
+from driftgate.project.tickets import TicketPolicy
+from driftgate.signals.lifecycle import decide
+from driftgate.signals.problems import Problem, Wanted, want
+from driftgate.store import tickets as rows
+
+
+def join(
+    connection: sa.Connection,
+    group: Problem,
+    member: Finding,
+    run: dict[str, Any],
+    policy: TicketPolicy,
+    now: datetime,
+) -> Problem:
+    """Adds a member, whose `rule` is its subject, or replaces what the group says of it."""
+    if member.key in group.wanted.state.keys:
+        rows.update_problem(connection, group.id, due_at=now)  # A person may have closed the ticket.
+        return group
+    if group.wanted.open and group.wanted.policy.resolve == "manual":
+        policy = replace(policy, resolve="manual")  # One member that needs a sign-off is enough.
+    members = [*(other for other in group.wanted.findings if other.rule != member.rule), member]
+    return _hold(connection, group, replace(group.wanted, findings=members, run=run, policy=policy), now)
+
+
+def leave(connection: sa.Connection, group: Problem, subjects: set[str], now: datetime) -> None:
+    members = [member for member in group.wanted.findings if member.rule not in subjects]
+    if len(members) < len(group.wanted.findings):
+        _hold(connection, group, replace(group.wanted, findings=members), now)
+
+
+def rename(connection: sa.Connection, group: Problem, old: str, new: str) -> None:
+    """Changes a member's subject, which is no news."""
+    for member in group.wanted.findings:
+        if member.rule == old:
+            renamed = replace(member, rule=new, reason=member.reason.replace(old, new, 1))
+            members = [renamed if other is member else other for other in group.wanted.findings]
+            state = replace(group.wanted.state, keys=frozenset(other.key for other in members))
+            keys = frozenset(renamed.key if key == member.key else key for key in group.told.keys)
+            wanted, told = (
+                replace(group.wanted, state=state, findings=members),
+                replace(group.told, keys=keys),
+            )
+            rows.update_problem(connection, group.id, wanted=wanted.to_json(), told=told.to_json())
+
+
+def _hold(connection: sa.Connection, group: Problem, wanted: Wanted, now: datetime) -> Problem:
+    # A group lives the life of a monitor whose findings are its members.
+    every_severity = frozenset(member.severity for member in wanted.findings)
+    policy = replace(wanted.policy, raise_on=every_severity, after=1)
+    run = Run(None, group.address.subject, now, findings=wanted.findings)
+    _, state = decide(replace(wanted.state, newest=None), run, policy)
+    return want(connection, group, replace(wanted, state=state, ending=None), now)

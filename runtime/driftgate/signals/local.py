@@ -1,0 +1,18 @@
+"""The signal that always exists."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from driftgate.signals.interface import Message
+
+
+class Local:
+    """Keeps tickets in the store, where `driftgate tickets` shows them."""
+
+    OPTIONS: ClassVar[dict[str, Any]] = {"properties": {}}
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        pass
+
+    def send(self, message: Message) -> None:
+        """The outbox records every signal's messages in the store, which is all that this one needs."""

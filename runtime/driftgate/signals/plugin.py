@@ -1,0 +1,14 @@
+"""Offers the built-in signals, through the same hook as any other package."""
+
+from driftgate.plugins.hooks import hookimpl
+
+
+@hookimpl
+def driftgate_signals() -> dict[str, str]:
+    return {
+        "local": "driftgate.signals.local:Local",
+        "jira": "driftgate.signals.jira:Jira",
+        "servicenow": "driftgate.signals.servicenow:ServiceNow",
+        "webhook": "driftgate.signals.webhook:Webhook",
+        "apprise": "driftgate.signals.apprise:Apprise",
+    }

@@ -1,0 +1,194 @@
+"""The words of a ticket, for a reader who has never seen driftgate."""
+
+import json
+import re
+import uuid
+from datetime import UTC, datetime
+from typing import Any
+
+from driftgate.decisions.verdicts import Finding, verdict_of
+from driftgate.signals.interface import Event, Message, Ticket, cut
+from driftgate.signals.problems import Problem, Wanted
+
+_MOST_FINDINGS = 50
+_MOST_VALUES = 12
+_LONGEST_REASON = 1500
+_LONGEST_NAME = 200
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
+_OUTCOMES = {
+    "pass": "passed",
+    "warn": "gave a warning",
+    "fail": "failed",
+    "inconclusive": "could not tell whether all is well",
+    "error": "could not run",
+}
+
+
+def compose(problem: Problem, event: Event, key: str, number: int, related: Ticket | None = None) -> Message:
+    """The message that tells a problem's news. `key` and `number` are those of its ticket."""
+    wanted, reference = problem.wanted, uuid.uuid4().hex[:16]
+    missed = [finding for finding, _ in wanted.missed]
+    # A problem that is already over is told by the run that last saw it.
+    run = (
+        wanted.missed[-1][1] if missed and not wanted.open and event in ("opened", "reopened") else wanted.run
+    )
+    shown = wanted.findings or missed
+    parts = [_news(problem, event), *(_members(problem, event) if problem.is_group else _findings(problem))]
+    footer = _facts(problem, run) if problem.address.kind != "summary" else []
+    if related:
+        footer.append(f"Earlier ticket: {plain(related.name)} {related.url or ''}".rstrip())
+    if event == "opened":
+        ending = (
+            "It is left for you to close." if wanted.policy.resolve == "manual" else "It resolves itself."
+        )
+        footer += [
+            "",
+            "driftgate checks ML models in production. It comments here when the findings change or clear.",
+            f"{ending} History: driftgate tickets show {number}",
+            f"Ticket key: {key}",
+        ]
+    return Message(
+        id=reference,
+        key=key,
+        event=event,
+        title=title(problem),
+        body="\n\n".join(part for part in parts if part),
+        footer="\n".join([*footer, f"Reference: {reference}"]).strip(),
+        severity="pass" if event in ("resolved", "cleared") else verdict_of(shown),
+        model=None if problem.is_group else run.get("model"),
+        monitor=None if problem.is_group else run.get("monitor"),
+        environment=problem.address.environment or None,
+        findings=wanted.findings,
+        missed=missed,
+        run={} if problem.address.kind == "summary" else run,
+        related=related,
+    )
+
+
+def title(problem: Problem) -> str:
+    environment = plain(problem.address.environment)
+    return cut(f"[driftgate{environment and ' '}{environment}] {headline(problem)}", 250)
+
+
+def headline(problem: Problem) -> str:
+    subject = plain(problem.address.subject)
+    if problem.address.kind == "summary":
+        return "Many monitors have problems at once"
+    if problem.address.kind == "origin":
+        return f"Monitors cannot read {subject}"
+    findings = problem.wanted.findings or [finding for finding, _ in problem.wanted.missed]
+    if not findings:
+        return subject
+    more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
+    return f"{subject}: {cut(_lead(findings[0]), 160)}{more}"
+
+
+def plain(text: object, limit: int = _LONGEST_NAME) -> str:
+    """Users' text as part of one line, so that it can neither forge a line nor steer a terminal."""
+    return cut(_UNPRINTABLE.sub(" ", str(text)).strip(), limit)
+
+
+def when(moment: datetime | str) -> str:
+    moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    return moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def _news(problem: Problem, event: Event) -> str:
+    wanted = problem.wanted
+    if event in ("resolved", "cleared"):
+        ending = "This ticket stays open until a person signs it off." if event == "cleared" else ""
+        over = "No monitor has this problem any more." if problem.is_group else "The monitor passes again."
+        return f"{event.capitalize()}. {wanted.ending or over} {ending}".rstrip()
+    start = {"updated": "The findings have changed. ", "reopened": "Reopened. "}.get(event, "")
+    if problem.address.kind == "summary":
+        return f"{start}More problems arose than may have a ticket each, so the rest are listed here."
+    if problem.address.kind == "origin":
+        cause = plain(wanted.run["cause"], _LONGEST_REASON)
+        return f"{start}Models went unchecked because {plain(problem.address.subject)} failed:\n{cause}"
+    monitor = f"The monitor '{plain(wanted.run['monitor'])}' of the model '{plain(wanted.run['model'])}'"
+    if not wanted.open:
+        return f"{start}{monitor} had a problem that ended before it could be reported."
+    return f"{start}{monitor} {_OUTCOMES[wanted.run['verdict']]}."
+
+
+def _findings(problem: Problem) -> list[str]:
+    wanted, told = problem.wanted, problem.told
+    new = wanted.state.keys - told.keys if told.keys else frozenset()
+    ordered = sorted(wanted.findings, key=lambda finding: finding.key not in new)
+    parts = [_describe(finding, "new" if finding.key in new else "") for finding in ordered[:_MOST_FINDINGS]]
+    if len(ordered) > _MOST_FINDINGS:
+        parts.append(f"And {len(ordered) - _MOST_FINDINGS:,} more findings.")
+    if wanted.open and (gone := len(told.keys - wanted.state.keys)):
+        parts.append(f"Earlier findings that have cleared: {gone}.")
+    if wanted.missed:
+        parts.append("These came and went before they could be reported:")
+        for finding, run in wanted.missed[:_MOST_FINDINGS]:
+            parts.append(_describe(finding, f"last seen {when(run['at'])}, run {run['id']}"))
+        if len(wanted.missed) > _MOST_FINDINGS:
+            parts.append(f"And {len(wanted.missed) - _MOST_FINDINGS:,} more.")
+    return parts
+
+
+def _members(problem: Problem, event: Event) -> list[str]:
+    wanted = problem.wanted
+    new = [member for member in wanted.findings if member.key not in problem.told.keys]
+    if event == "updated":
+        lists = [(f"{len(new):,} more, which makes {len(wanted.findings):,}", new)]
+    else:
+        lists = [(f"Affected ({len(wanted.findings):,})", wanted.findings)]
+    lists.append(("Affected for a time, and no longer", [member for member, _ in wanted.missed]))
+    separator = ", " if problem.address.kind == "origin" else "\n"
+    return [
+        f"{heading}:\n" + separator.join(sorted(plain(member.reason, 400) for member in members))
+        for heading, members in lists
+        if members
+    ]
+
+
+def _lead(finding: Finding) -> str:
+    """The cause where there is one, and else the reason, after the column and segment if it omits them."""
+    text = plain((finding.cause or {}).get("detail") or finding.reason, _LONGEST_REASON)
+    places = [plain(place) for place in (finding.column, finding.segment) if place]
+    places = [place for place in places if not re.search(rf"(?<!\w){re.escape(place)}(?!\w)", text)]
+    return f"{', '.join(places)}: {text}" if places else text
+
+
+def _describe(finding: Finding, remark: str) -> str:
+    lines = [f"{finding.severity.upper()}{remark and f' ({remark})'}  {_lead(finding)}"]
+    if (finding.cause or {}).get("detail"):
+        lines.append(plain(finding.reason, _LONGEST_REASON))
+    for name, value in list(finding.values.items())[:_MOST_VALUES]:
+        if name != "column":
+            rule = (
+                f" (the rule matches: {plain(finding.conditions[name])})"
+                if name in finding.conditions
+                else ""
+            )
+            lines.append(f"{plain(name)} = {_value(value)}{rule}")
+    if finding.action:
+        lines.append(f"Action: {plain(finding.action)}")
+    return "\n    ".join(lines)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}" if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"
+    return "missing" if value is None else plain(json.dumps(value, ensure_ascii=False))
+
+
+def _facts(problem: Problem, run: dict[str, Any]) -> list[str]:
+    wanted: Wanted = problem.wanted
+    window, since = run["window"], wanted.state.open_since
+    version = f" (version {run['model_snapshot']})" if run["model_snapshot"] else ""
+    facts = {
+        "Environment": problem.address.environment,
+        "Model": not problem.is_group and f"{run['model']}{version}",
+        "Monitor": not problem.is_group and run["monitor"],
+        "Schedule": not problem.is_group and run["schedule"],
+        "Period": not problem.is_group
+        and (f"{when(window['start'])} to {when(window['end'])}" if window else f"as of {when(run['at'])}"),
+        "Problem since": since and when(since),
+        "Snapshot": not problem.is_group and run["snapshot"],
+        "Run": f"{run['id']} (details: driftgate show {run['id']})",
+    }
+    return [f"{name}: {plain(value)}" for name, value in facts.items() if value]

@@ -1,0 +1,118 @@
+"""Reading and writing the rows of tickets, and the lock that gives each signal one sender."""
+
+import fcntl
+import hashlib
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import sqlalchemy as sa
+
+from driftgate.store.connection import Store
+from driftgate.store.ticket_tables import problems, ticket_messages, tickets, watches
+
+Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"
+
+
+def get_watch(connection: sa.Connection, subject: str) -> "Row | None":
+    return connection.execute(watches.select().where(watches.c.subject == subject)).first()
+
+
+def put_watch(connection: sa.Connection, subject: str, /, **values: Any) -> None:
+    if not connection.execute(watches.update().where(watches.c.subject == subject), values).rowcount:
+        connection.execute(watches.insert(), {"subject": subject, "state": {}, **values})
+
+
+def find_problems(connection: sa.Connection, **equal: Any) -> Sequence[Row]:
+    return connection.execute(problems.select().filter_by(**equal).order_by(problems.c.id)).all()
+
+
+def add_problem(connection: sa.Connection, **values: Any) -> int:
+    return int(connection.execute(problems.insert().returning(problems.c.id), values).scalar_one())
+
+
+def update_problem(connection: sa.Connection, problem: int, /, **values: Any) -> None:
+    connection.execute(problems.update().where(problems.c.id == problem), values)
+
+
+def delete_problem(connection: sa.Connection, problem: int) -> None:
+    connection.execute(problems.delete().where(problems.c.id == problem))
+
+
+def due_problems(
+    connection: sa.Connection, environment: str, now: datetime, retry_rejected: bool
+) -> Sequence[Row]:
+    """What may be sent now. Those that keep failing come last, so that they hold up no other."""
+    mine = problems.c.environment == environment
+    held = sa.select(problems.c.signal).where(
+        mine, problems.c.due_at.is_not(None), problems.c.hold_until > now
+    )
+    ready = problems.c.retry_at.is_(None) | (problems.c.retry_at <= now)
+    query = (
+        sa.select(problems.c.id, problems.c.signal)
+        .where(mine, problems.c.due_at <= now, problems.c.signal.not_in(held.correlate(None)))
+        .where(ready | problems.c.rejected if retry_rejected else ready)
+        .order_by(problems.c.kind == "summary", problems.c.attempts, problems.c.id)
+    )
+    return connection.execute(query).all()
+
+
+def latest_tickets(connection: sa.Connection, problem: int, count: int) -> Sequence[Row]:
+    """A problem's tickets, newest first."""
+    query = tickets.select().where(tickets.c.problem == problem).order_by(tickets.c.id.desc())
+    return connection.execute(query.limit(count)).all()
+
+
+def tickets_in_doubt(connection: sa.Connection, problem: int) -> Sequence[Row]:
+    """Those that were created more than once, for all we know."""
+    doubted = tickets.c.twins_until.is_not(None) & tickets.c.outside_id.is_not(None)
+    return connection.execute(tickets.select().where(tickets.c.problem == problem, doubted)).all()
+
+
+def add_ticket(connection: sa.Connection, problem: int, replacement: bool = False) -> None:
+    # A random key is what keeps two stores with the same project file off each other's tickets.
+    values = {"problem": problem, "key": uuid.uuid4().hex, "state": "unsent", "replacement": replacement}
+    connection.execute(tickets.insert(), values)
+
+
+def update_ticket(connection: sa.Connection, ticket: int, /, **values: Any) -> None:
+    connection.execute(tickets.update().where(tickets.c.id == ticket), values)
+
+
+def count_new_tickets(connection: sa.Connection, environment: str, signal: str, since: datetime) -> int:
+    query = sa.select(sa.func.count()).select_from(tickets.join(problems)).where(tickets.c.tried_at > since)
+    query = query.where(problems.c.environment == environment, problems.c.signal == signal)
+    return connection.execute(query.where(problems.c.kind != "summary")).scalar_one()
+
+
+def add_message(connection: sa.Connection, ticket: int, at: datetime, event: str, text: str) -> None:
+    connection.execute(ticket_messages.insert(), {"ticket": ticket, "at": at, "event": event, "text": text})
+
+
+@contextmanager
+def sender_lock(store: Store, signal: str) -> Iterator[bool]:
+    """Yields whether this thread is the signal's only sender. The lock dies with its process."""
+    digest = hashlib.sha256(signal.encode()).hexdigest()[:15]
+    with store.read() as connection:
+        if connection.dialect.name == "postgresql":
+            connection.detach()  # Closing it then ends the session, and the lock with it.
+            # The server must notice a machine that vanished without closing its connections.
+            connection.exec_driver_sql("SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10")
+            locked = connection.scalar(sa.select(sa.func.pg_try_advisory_lock(int(digest, 16))))
+            connection.commit()
+            try:
+                yield bool(locked)
+            finally:
+                connection.execute(sa.select(sa.func.pg_advisory_unlock_all()))
+            return
+        path = Path(f"{connection.engine.url.database}-{digest}.lock")
+    with path.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            locked = True
+        except BlockingIOError:
+            locked = False
+        yield locked

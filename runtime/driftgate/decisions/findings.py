@@ -1,0 +1,136 @@
+"""Turns what a decision came to into findings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from driftgate.decisions.gaps import Gap, evidence, gaps_of, unknown_names
+from driftgate.decisions.model import Decision, Grid, Rule
+from driftgate.decisions.scope import Scope
+from driftgate.decisions.trials import Trial
+from driftgate.decisions.values import literal, shorten
+from driftgate.decisions.verdicts import Finding, Severity
+
+BOOKKEEPING = ("column", "role", "data_class", "status")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A rule that might have fired."""
+
+    rule: Rule
+    severity: Severity
+    gaps: list[Gap]
+
+
+def severity_of(rule: Rule, scope: Scope) -> Severity | None:
+    """What the rule gives if it matches; None if it passes."""
+    if (_output(rule, "severity", scope) or "").strip().lower() == "warn":
+        return "warn"
+    passes = rule.by_role["passes"].run(scope, None)
+    return None if passes is True else "fail" if passes is False else "inconclusive"
+
+
+def _output(rule: Rule, name: str, scope: Scope) -> str | None:
+    value = rule.by_role[name].run(scope, None) if name in rule.by_role else None
+    return value if value is None or isinstance(value, str) else literal(value)
+
+
+def decide(prefix: str, decision: Decision, trial: Trial) -> tuple[list[Finding], list[Doubt]]:
+    """The findings of the rules that fired, and the rules that are in doubt."""
+    grid, outcome = decision.logic, trial.outcomes[decision]
+    findings = [
+        Finding("inconclusive", what, f"{prefix}:{key}", column=trial.column)
+        for key, what in outcome.faults.items()
+    ]
+    if not isinstance(grid, Grid) or not grid.is_threshold:
+        return findings, []
+    scope, has_match = outcome.scope, True in outcome.states
+    must_match = not has_match and _needs_a_match(grid, scope)
+    doubts = []
+    for rule in outcome.open:
+        severity, gaps = severity_of(rule, scope), gaps_of(decision, rule, trial.outcomes)
+        if severity or must_match or any(gap.why == "mismatch" for gap in gaps):
+            doubts.append(_doubt(rule, severity if not must_match else "fail", gaps))
+    if must_match and outcome.open:
+        return findings, doubts
+    for rule, _ in outcome.hits:
+        passes = rule.by_role["passes"]
+        if not isinstance(passes.run(scope, None), bool):
+            unfit = Gap("passes", "mismatch", f"'{shorten(passes.text)}' is neither true nor false")
+            gaps = unknown_names(passes, decision, trial.outcomes) or [unfit]
+            doubts.append(_doubt(rule, severity_of(rule, scope), gaps))
+        elif severity := severity_of(rule, scope):
+            findings.append(_fired(f"{prefix}:{rule.id}", severity, grid, rule, decision, trial))
+    if must_match and not grid.default:
+        values, conditions = gather(grid, list(grid.rules), decision, trial)
+        reason = f"No passing rule of '{decision.name}' matched"
+        rule_id = f"{prefix}:no-match"
+        findings.append(Finding("fail", reason, rule_id, None, trial.column, None, values, conditions))
+    return findings, doubts
+
+
+def _needs_a_match(grid: Grid, scope: Scope) -> bool:
+    """Whether the table fails when no rule matches."""
+    if grid.default:
+        return severity_of(grid.default, scope) == "fail"
+    return grid.only_passes
+
+
+def _doubt(rule: Rule, severity: Severity | None, gaps: list[Gap]) -> Doubt:
+    """Doubt is no worse than the rule itself, and a history that has not begun is nobody's fault."""
+    whys = {gap.why for gap in gaps}
+    is_mild = whys == {"no history"} or (severity == "warn" and "mismatch" not in whys)
+    return Doubt(rule, "warn" if is_mild else "inconclusive", gaps)
+
+
+def _fired(
+    name: str, severity: Severity, grid: Grid, rule: Rule, decision: Decision, trial: Trial
+) -> Finding:
+    scope = trial.outcomes[decision].scope
+    values, conditions = gather(grid, [rule] if rule.number else list(grid.rules), decision, trial)
+    cause = trial.row.get("cause")
+    return Finding(
+        severity=severity,
+        reason=_output(rule, "reason", scope) or _describe(rule, conditions),
+        rule=name,
+        category=_output(rule, "category", scope) or None,
+        column=trial.column,
+        values=values,
+        conditions=conditions if rule.number else {},
+        cause=cause if isinstance(cause, dict) else None,
+        action=_output(rule, "action", scope) or None,
+    )
+
+
+def _describe(rule: Rule, conditions: dict[str, str]) -> str:
+    if not rule.number:
+        return "No rule matched"
+    return " and ".join(_spell(conditions)) or f"Rule {rule.number} matched"
+
+
+def _spell(conditions: dict[str, str]) -> Iterator[str]:
+    for name, cell in conditions.items():
+        yield cell if name in cell else f"{name} is {cell}"
+
+
+def gather(
+    grid: Grid, rules: list[Rule], decision: Decision, trial: Trial
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The rules' values and conditions, without the inputs that only pick a row."""
+    values: dict[str, Any] = {}
+    cells: dict[str, dict[str, None]] = {}
+    for rule in rules:
+        read, conditions = evidence(grid, rule, trial.outcomes[decision])
+        values |= read
+        for name, cell in conditions.items():
+            cells.setdefault(name, {})[cell] = None
+    hidden = BOOKKEEPING if decision.per_column else ()
+    return (
+        {name: value for name, value in values.items() if name not in hidden},
+        {name: ", ".join(texts) for name, texts in cells.items() if name not in hidden},
+    )
+
+
+def category_of(rules: list[Rule], scope: Scope) -> str | None:
+    return next(filter(None, (_output(rule, "category", scope) for rule in rules)), None)

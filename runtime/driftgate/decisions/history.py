@@ -1,0 +1,26 @@
+"""What a table can know of earlier runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+
+@dataclass(frozen=True)
+class History:
+    """The scheduled runs before this one, in the order of their windows.
+
+    `previous` is the result of the latest that has one, and `verdicts` are theirs, newest first.
+    """
+
+    previous: Mapping[str, Any] | None = None
+    verdicts: Sequence[str] = ()
+
+    def counts(self) -> dict[str, Any]:
+        """What tables read as `history`. A run that settled nothing neither extends nor ends a streak."""
+        settled = [verdict for verdict in self.verdicts if verdict not in ("inconclusive", "error")]
+        return {
+            "failures_in_a_row": len(list(takewhile(lambda verdict: verdict == "fail", settled))),
+            "warnings_in_a_row": len(list(takewhile(lambda verdict: verdict != "pass", settled))),
+            "previous_verdict": self.verdicts[0] if self.verdicts else "none",
+        }

@@ -1,0 +1,93 @@
+"""Thresholds written in the project file. They are turned into DMN, and read like any other table."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from driftgate.decisions.cells import Cells
+from driftgate.decisions.model import Table
+from driftgate.decisions.reader import parse_table
+from driftgate.decisions.syntax import NUMBER, Tree, walk
+from driftgate.decisions.values import COMPARISONS, kind, literal
+from driftgate.decisions.writer import Draft, DraftRule, write_dmn
+from driftgate.errors import DriftgateError, suggest
+
+_TEXTS = ("reason", "severity", "category", "action")
+_IS_FEEL = re.compile(
+    rf"""[\[\]"'@].*|.*[<>=?(].*|-|true|false|null|-?{NUMBER}(\s*,\s*-?{NUMBER})*""", re.DOTALL
+)
+_TYPES = {"number": "number", "text": "string", "boolean": "boolean"}
+
+
+def table_from_rules(rules: Sequence[Mapping[str, Any]], name: str, where: str | None = None) -> Table:
+    """Every rule that matches is a finding. Those with the input `column` are tried on each column."""
+    where = where or name
+    if not rules:
+        raise DriftgateError("there are no rules, so nothing could ever fail", where)
+    types: dict[str, set[str]] = {}
+    cells = Cells()
+    drafted = [_draft(rule, cells, types, f"{where}, rule {number}") for number, rule in enumerate(rules, 1)]
+    drafts = []
+    for title, per_column in (("Thresholds", False), ("Column thresholds", True)):
+        if chosen := [rule for rule in drafted if ("column" in rule.when) == per_column]:
+            names = sorted(
+                dict.fromkeys(n for rule in chosen for n in rule.when), key=lambda n: n != "column"
+            )
+            inputs = {n: _TYPES.get(min(types[n])) if len(types[n]) == 1 else None for n in names}
+            texts = [key for key in _TEXTS if key == "reason" or any(key in rule.then for rule in chosen)]
+            drafts.append(
+                Draft(title, inputs, {"passes": "boolean"} | dict.fromkeys(texts, "string"), chosen)
+            )
+    return parse_table(write_dmn(name, drafts), name, where)
+
+
+def _draft(rule: Mapping[str, Any], cells: Cells, types: dict[str, set[str]], where: str) -> DraftRule:
+    if not isinstance(rule, Mapping) or not isinstance(rule.get("when"), Mapping) or not rule["when"]:
+        raise DriftgateError("a rule needs 'when'", where, 'Write, for example, when: {auc: "< 0.7"}.')
+    for key in rule.keys() - {"when", *_TEXTS}:
+        raise DriftgateError(f"unknown key '{key}'", where, suggest(str(key), _TEXTS))
+    if rule.get("severity") not in (None, "warn", "fail"):
+        raise DriftgateError(f"the severity is '{rule['severity']}', but must be 'warn' or 'fail'", where)
+    when = {}
+    for key, value in rule["when"].items():
+        name = str(key).strip()
+        place = f"{where}, input '{name}'"
+        cells.input(name, None, place)
+        when[name] = "-" if name == "column" and value in (None, "*") else _cell(value, place)
+        kinds = types.setdefault(name, {"text"} if name == "column" else set())
+        if when[name] != "-":
+            kinds |= compared_kinds(cells.test(when[name], None, place).tree)
+    then = {key: literal(str(rule[key])) for key in _TEXTS if rule.get(key) is not None}
+    # Named after what it reads, a rule keeps its tickets when its limits change or other rules are added.
+    key = "_".join([rule.get("severity") or "fail", *sorted(when.keys() - {"column"})])
+    return DraftRule(key, when, {"passes": "false", **then})
+
+
+def compared_kinds(tree: Tree) -> set[str]:
+    """The kinds of constant that a cell compares its input with."""
+    tests = (node for node in walk(tree) if node[0] in (*COMPARISONS, "among") and node[1] == ("input",))
+    return {kind(node[2][1]) for node in tests if node[2][0] == "const"} - {"null"}
+
+
+def _cell(value: Any, where: str, in_list: bool = False) -> str:
+    if isinstance(value, list) and value and not in_list:
+        return ", ".join(_cell(item, where, in_list=True) for item in value)
+    if isinstance(value, date):
+        return f"@{literal(value)}"
+    if value is None or (kind(value) in ("number", "boolean") and literal(value) != "null"):
+        return literal(value)
+    if not isinstance(value, str) or not value.strip():
+        raise DriftgateError(
+            f"{value!r} is no test", where, 'Write one such as "< 0.7", or a list of values.'
+        )
+    text = value.strip()
+    if re.fullmatch(rf"-?{NUMBER}\s*\.\.\s*-?{NUMBER}", text):  # YAML takes [1..2] for a list.
+        return f"[{text}]"
+    if _IS_FEEL.fullmatch(text):
+        return text
+    if "," in text and not in_list:
+        raise DriftgateError(
+            f"'{text}' could be one value or several", where, f"Write [{text}] or '\"{text}\"'."
+        )
+    return literal(text)

@@ -1,0 +1,88 @@
+"""From a monitor's result to a verdict."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from driftgate.decisions.doubts import report_doubts, unknown_columns
+from driftgate.decisions.evaluation import disallowed
+from driftgate.decisions.findings import decide
+from driftgate.decisions.history import History
+from driftgate.decisions.model import Table
+from driftgate.decisions.scope import Scope
+from driftgate.decisions.trials import Trial, result_scope, rows_of, run_table
+from driftgate.decisions.values import kind, to_json
+from driftgate.decisions.verdicts import MILDEST_FIRST, Finding, Verdict, verdict_of
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`decisions` holds each decision's value by name; a per-column decision has one for each column."""
+
+    verdict: Verdict
+    findings: list[Finding]
+    decisions: dict[str, Any]
+
+
+def judge(
+    tables: Sequence[Table],
+    result: Mapping[str, Any],
+    metadata: Mapping[str, Any] | None = None,
+    history: History | None = None,
+    segment: str | None = None,
+) -> Judgement:
+    """Applies every table to the result. The findings come worst first."""
+    scope = result_scope(result, metadata or {}, history)
+    findings: list[Finding] = []
+    decisions: dict[str, Any] = {}
+    seen: Counter[str] = Counter()
+    for table in tables:
+        seen[table.name] += 1
+        name = table.name if seen[table.name] == 1 else f"{table.name}({seen[table.name]})"
+        trials = run_table(table, scope)
+        findings += _findings(name, table, trials, scope)
+        for decision in table.decisions:
+            value: Any
+            if decision.per_column:
+                value = {trial.column: trial.outcomes[decision].value for trial in trials[1:]}
+            else:
+                value = trials[0].outcomes[decision].value
+            key = f"{decision.name} ({name})" if decision.name in decisions else decision.name
+            decisions[key] = to_json(value)
+    if segment is not None:
+        findings = [replace(finding, segment=segment) for finding in findings]
+    return Judgement(verdict_of(findings), worst_first(findings, result), decisions)
+
+
+def worst_first(findings: list[Finding], result: Mapping[str, Any]) -> list[Finding]:
+    """By severity; then those on the whole result; then by the column's `effect`, or else its `psi`."""
+    sizes: dict[str | None, float] = {None: float("inf")}
+    for row in rows_of(result) if findings else ():
+        known = (row[key] for key in ("effect", "psi") if kind(row.get(key)) == "number")
+        sizes[str(row["column"])] = next(known, float("-inf"))
+    return sorted(findings, key=lambda f: (-MILDEST_FIRST.index(f.severity), -sizes.get(f.column, 0)))
+
+
+def _findings(name: str, table: Table, trials: list[Trial], scope: Scope) -> Iterator[Finding]:
+    for input_name, allowed in table.allowed.items():
+        for key, what in disallowed(input_name, scope.find(input_name), allowed, scope).items():
+            yield Finding("inconclusive", what, f"{name}#{key}")
+    columns = [trial.column for trial in trials if trial.column is not None]
+    for decision in table.decisions:
+        prefix = f"{name}#{decision.id}"
+        doubted = []
+        for trial in trials[1:] if decision.per_column else trials[:1]:
+            fired, doubts = decide(prefix, decision, trial)
+            yield from fired
+            # A column that fails for being absent or empty has no metrics either, which is no news.
+            if trial.column is not None and any(finding.severity == "fail" for finding in fired):
+                doubts = [doubt for doubt in doubts if any(gap.why != "null" for gap in doubt.gaps)]
+            if doubts:
+                doubted.append((trial, doubts))
+        yield from report_doubts(prefix, decision, doubted, scope)
+        if decision.per_column and decision.is_threshold and columns:
+            yield from unknown_columns(prefix, decision, columns, scope)
+        elif decision.per_column and decision.is_threshold:
+            reason = f"Could not check '{decision.name}': it tests each column, and the result has no columns"
+            yield Finding("inconclusive", reason, f"{prefix}:no-columns")

@@ -1,0 +1,59 @@
+"""Runs a table on a monitor's result: once, and once more for each column if the table asks for that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from driftgate.decisions.evaluation import Outcomes, evaluate
+from driftgate.decisions.history import History
+from driftgate.decisions.model import Decision, Table
+from driftgate.decisions.scope import Scope
+from driftgate.errors import DriftgateError
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`decisions` are those evaluated for this row, or for the whole result, where `row` is empty."""
+
+    decisions: list[Decision]
+    outcomes: Outcomes
+    row: Mapping[str, Any]
+    column: str | None = None
+
+
+def result_scope(result: Mapping[str, Any], metadata: Mapping[str, Any], history: History | None) -> Scope:
+    history = history or History()
+    previous = dict(history.previous) if history.previous else None
+    context = {**metadata, "metadata": dict(metadata), "history": history.counts(), "previous": previous}
+    return Scope(result, Scope(context))
+
+
+def run_table(table: Table, scope: Scope) -> list[Trial]:
+    """The trial of the whole result, then those of its columns."""
+    once = [decision for decision in table.decisions if not decision.per_column]
+    each = [decision for decision in table.decisions if decision.per_column]
+    try:
+        whole = evaluate(once, scope)
+        trials = [Trial(once, whole, {})]
+        earlier = {str(row["column"]): row for row in rows_of(scope["previous"])} if each else {}
+        reads_history = table.reads_history
+        for row in rows_of(scope) if each else ():
+            column, inner = str(row["column"]), Scope(row, scope)
+            if reads_history:
+                inner.setdefault("previous", earlier.get(column))
+            trials.append(Trial(each, evaluate(each, inner, whole), row, column))
+    except RecursionError:
+        raise DriftgateError(
+            "the table, or a value that it reads, is nested too deeply", table.name
+        ) from None
+    return trials
+
+
+def rows_of(result: Any) -> list[dict[str, Any]]:
+    """The per-column rows of a result. A result that itself names a column is its only row."""
+    if not isinstance(result, dict):
+        return []
+    rows = result.get("columns", [result])
+    return (
+        [row for row in rows if isinstance(row, dict) and "column" in row] if isinstance(rows, list) else []
+    )

@@ -1,0 +1,1 @@
+"""What `data_drift` and `concept_drift` share: comparing columns one by one."""

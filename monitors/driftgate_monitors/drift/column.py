@@ -1,0 +1,115 @@
+"""Everything that a drift monitor finds out about one column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from driftgate import Dataset, Field, NumericalColumn
+
+from ..statistics.pairs import Column, NumericalPair, Pair, pair_up
+from . import evidence
+from .distributions import distribution
+from .named_tests import TESTS
+from .summary import summary
+
+_SIDES = ("baseline", "sample")
+_KEYS = (
+    *("column", "role", "data_class", "status"),
+    *evidence.KEYS,
+    *("unreadable_count", "unreadable_share", "baseline_infinite_count", "sample_infinite_count"),
+)
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Each note is a sentence with `{}` for the names of the columns that it is about."""
+
+    row: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+    summary: dict[str, Any] | None = None
+    distribution: dict[str, Any] | None = None
+
+
+def row_keys(tests: Sequence[str]) -> list[str]:
+    return [*_KEYS, *(metric.key for test in tests for metric in TESTS[test].metrics)]
+
+
+def compare_column(
+    baseline: Dataset, sample: Dataset, tests: Sequence[str], scales: tuple[float, float], name: str
+) -> Compared:
+    """`scales` holds each dataset's `mass_per_weight`."""
+    field = baseline.schema[name]
+    row = dict.fromkeys(row_keys(tests)) | {
+        "column": name,
+        "role": field.role,
+        "data_class": field.data_class,
+    }
+    if lacking := [side for side, data in zip(_SIDES, (baseline, sample), strict=True) if name not in data]:
+        row |= {"status": "absent" if field.scoring_optional else "missing"}
+        row |= {"unreadable_count": 0, "unreadable_share": 0.0}
+        return Compared(row, [f"Not in the {' or the '.join(lacking)}: {{}}."])
+    columns = baseline.column(name), sample.column(name)
+    # A statistic that is not defined comes out as NaN or infinity, and is reported as null with its reason.
+    with np.errstate(all="ignore"):
+        pair = pair_up(*columns, scales)
+        figures, notes = _faults(columns)
+        figures |= evidence.null_evidence(pair)
+        empty = [side for side, mass in zip(_SIDES, pair.filled.mass[:, 0], strict=True) if not mass]
+        if empty:
+            notes.append(f"No value to compare in the {' or the '.join(empty)}: {{}}.")
+        else:
+            figures |= evidence.value_evidence(field, pair) | _run_tests(field, pair, tests, notes)
+        if field.private:
+            notes.append("Values are masked, since the schema marks them pii or phi: {}.")
+        return Compared(
+            row | figures | {"status": ("ok", "one_side_empty", "all_null")[len(empty)]},
+            notes,
+            summary(field, pair, columns) if "summary" in tests else None,
+            distribution(field, pair),
+        )
+
+
+def _faults(columns: tuple[Column, Column]) -> tuple[dict[str, Any], list[str]]:
+    worse = max(columns, key=lambda column: column.unreadable / max(column.rows, 1))
+    figures = {
+        "unreadable_count": worse.unreadable,
+        "unreadable_share": worse.unreadable / max(worse.rows, 1),
+    }
+    notes = []
+    for side, column in zip(_SIDES, columns, strict=True):
+        infinite = column.infinite if isinstance(column, NumericalColumn) else 0
+        figures[f"{side}_infinite_count"] = infinite
+        if infinite:
+            notes.append(
+                f"Infinite values in the {side}, binned apart from the numbers: {infinite:,} in {{}}."
+            )
+        if column.unreadable:
+            notes.append(
+                f"Unreadable values in the {side}, left out: {column.unreadable:,} in {{}}, "
+                f"the first in row {column.first_unreadable_row:,}."
+            )
+    return figures, notes
+
+
+def _run_tests(field: Field, pair: Pair, tests: Sequence[str], notes: list[str]) -> dict[str, float]:
+    if isinstance(pair, NumericalPair) and not all(map(len, pair.sides)):
+        notes.append("The named tests are null where a side has only special or infinite values: {}.")
+        return {}
+    figures = {}
+    for test in (TESTS[name] for name in tests):
+        if field.data_class not in test.data_classes:
+            continue
+        found = test.compute(pair)
+        if found.get("note"):
+            notes.append(f"{test.name} {found['note']}: {{}}.")
+        for metric in test.metrics:
+            if field.private and metric.in_own_units:
+                continue
+            if isfinite(found[metric.key]):
+                figures[metric.key] = found[metric.key]
+            else:
+                notes.append(f"{metric.key} is null where {metric.undefined_when}: {{}}.")
+    return figures

@@ -1,0 +1,78 @@
+"""The figures that the default table reads: for each kind of change, its size and its p-value."""
+
+from typing import Any
+
+from driftgate import Field
+
+from ..statistics import breaks
+from ..statistics.bins import pool_rare, psi, quantile_edges
+from ..statistics.masking import unless_private
+from ..statistics.pairs import CategoricalPair, NumericalPair, Pair
+from ..statistics.rounding import without_rounding_noise
+from ..statistics.significance import anderson_darling, g_test
+
+KEYS = (
+    *("psi", "p_value"),
+    *("baseline_null_share", "sample_null_share", "null_share_change", "null_p_value"),
+    *("out_of_range_share", "out_of_range_p_value", "lost_range_share", "lost_range_p_value"),
+    *("spike_value", "spike_rise", "spike_p_value"),
+    *("new_category", "new_category_rise", "new_category_p_value"),
+    *("rare_class_factor", "rare_class_p_value"),
+)
+
+
+def null_evidence(pair: Pair) -> dict[str, Any]:
+    before, now = pair.nulls.beside(pair.filled).shares[:, 0].tolist()
+    change = breaks.null_change(pair)
+    return {
+        "baseline_null_share": before,
+        "sample_null_share": now,
+        "null_share_change": change.size,
+        "null_p_value": change.p_value,
+    }
+
+
+def value_evidence(field: Field, pair: Pair) -> dict[str, Any]:
+    """Each side needs a value."""
+    if isinstance(pair, NumericalPair):
+        pair = without_rounding_noise(pair)
+        figures = _numerical(pair)
+    else:
+        figures = _categorical(field, pair)
+    spike, rare = breaks.spike(pair), breaks.rare_class(pair)
+    return figures | {
+        "spike_value": unless_private(field, spike.value),
+        "spike_rise": spike.size,
+        "spike_p_value": spike.p_value,
+        "rare_class_factor": rare.size,
+        "rare_class_p_value": rare.p_value,
+    }
+
+
+def _numerical(pair: NumericalPair) -> dict[str, Any]:
+    bins = pair.binned(quantile_edges(pair.baseline))
+    p_value = g_test(bins)
+    if all(map(len, pair.sides)):
+        # The bins see changes of shape; Anderson-Darling sees shifts sooner.
+        ordered = anderson_darling(*pair.sides, float(bins.design_effects().max()))
+        p_value = min(1.0, 2 * min(p_value, ordered))
+    lost, outside = (breaks.beyond_range(pair, side) for side in (0, 1))
+    return {
+        "psi": psi(bins),
+        "p_value": p_value,
+        "out_of_range_share": outside.size,
+        "out_of_range_p_value": outside.p_value,
+        "lost_range_share": lost.size,
+        "lost_range_p_value": lost.p_value,
+    }
+
+
+def _categorical(field: Field, pair: CategoricalPair) -> dict[str, Any]:
+    bins, new = pool_rare(pair.counts), breaks.new_categories(pair)
+    return {
+        "psi": psi(bins),
+        "p_value": g_test(bins),
+        "new_category": unless_private(field, new.value),
+        "new_category_rise": new.size,
+        "new_category_p_value": new.p_value,
+    }

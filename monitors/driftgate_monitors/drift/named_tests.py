@@ -1,0 +1,109 @@
+"""The tests that the parameter `tests` can name, under ModelOp's names for them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import nan
+from typing import Any
+
+from ..statistics.classic_tests import chi_squared, levene, mann_whitney
+from ..statistics.distances import jensen_shannon, kullback_leibler, wasserstein
+from ..statistics.epps_singleton import epps_singleton
+from ..statistics.kolmogorov_smirnov import kolmogorov_smirnov
+from ..statistics.pairs import CategoricalPair, NumericalPair, Pair
+from .changes import CHANGES, changes
+
+Figures = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`key` is the short name in a column's row, and the end of the flat key.
+
+    A metric in the column's own units could give a value away, so a private column has none.
+    """
+
+    name: str
+    key: str
+    undefined_when: str = "its values are too large for floating point"
+    in_own_units: bool = False
+
+
+@dataclass(frozen=True)
+class Test:
+    """`compute` gives figures by key, and perhaps a `note`. A figure that is not defined is not finite."""
+
+    name: str
+    metrics: tuple[Metric, ...]
+    compute: Callable[[Any], Figures]
+    data_classes: tuple[str, ...] = ("numerical",)
+
+
+def _kullback_leibler(pair: Pair) -> Figures:
+    divergence, reverse = kullback_leibler(pair)
+    note = "is of the sample from the baseline, since the sample lacks values that the baseline has"
+    return {"kl_divergence": divergence, "note": note if reverse and divergence < float("inf") else None}
+
+
+def _wasserstein(pair: NumericalPair) -> Figures:
+    distance, spread = wasserstein(*pair.sides), pair.moments[0].std
+    return {"ws_distance": distance, "ws_scaled_distance": distance / spread if spread else nan}
+
+
+def _chi_squared(pair: CategoricalPair) -> Figures:
+    return {"chi2_pvalue": chi_squared(pair.counts)}
+
+
+_BOTH = ("numerical", "categorical")
+_NO_QUARTILES = "a side has under five values, or the middle half of all values is one number"
+_NO_DENSITY = "a side is constant, or far narrower than the range of both"
+
+TESTS = {
+    "epps_singleton": Test(
+        "Epps-Singleton",
+        (Metric("p_value", "es_pvalue", _NO_QUARTILES),),
+        lambda pair: {"es_pvalue": epps_singleton(*pair.sides)},
+    ),
+    "jensen_shannon": Test(
+        "Jensen-Shannon",
+        (Metric("distance", "js_distance", _NO_DENSITY),),
+        lambda pair: {"js_distance": jensen_shannon(pair)},
+        _BOTH,
+    ),
+    "kullback_leibler": Test(
+        "Kullback-Leibler",
+        (Metric("divergence", "kl_divergence", "each side has values that the other lacks"),),
+        _kullback_leibler,
+        _BOTH,
+    ),
+    "kolmogorov_smirnov": Test(
+        "Kolmogorov-Smirnov",
+        (Metric("p_value", "ks_pvalue"),),
+        lambda pair: {"ks_pvalue": kolmogorov_smirnov(*pair.sides)},
+    ),
+    "summary": Test("Summary", (), lambda pair: {}, _BOTH),
+    "wasserstein": Test(
+        "Wasserstein",
+        (
+            Metric("distance", "ws_distance", in_own_units=True),
+            Metric("scaled_distance", "ws_scaled_distance", "the baseline is constant"),
+        ),
+        _wasserstein,
+    ),
+    "mann_whitney": Test(
+        "Mann-Whitney",
+        (Metric("p_value", "mw_pvalue"),),
+        lambda pair: {"mw_pvalue": mann_whitney(*pair.sides)},
+    ),
+    "levene": Test(
+        "Levene",
+        (Metric("p_value", "levene_pvalue", "all values are equally far from their median"),),
+        lambda pair: {"levene_pvalue": levene(*pair.sides)},
+    ),
+    "chi_squared": Test("Chi-squared", (Metric("p_value", "chi2_pvalue"),), _chi_squared, ("categorical",)),
+    "changes": Test(
+        "Change",
+        tuple(Metric(name, f"{name}_change", why, in_own_units=True) for name, why in CHANGES.items()),
+        changes,
+    ),
+}
+DEFAULT_TESTS = list(TESTS)[:5]

@@ -1,0 +1,116 @@
+"""A drift monitor's result: ModelOp's flat keys and list of tests, and a row for each column."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from driftgate import Dataset, Field, Parameter, add_test, map_columns
+
+from ..statistics.pairs import mass_per_weight
+from .column import Compared, compare_column, row_keys
+from .named_tests import DEFAULT_TESTS, TESTS, Metric
+
+PARAMETERS = {
+    "tests": Parameter(
+        list[str],
+        default=DEFAULT_TESTS,
+        choices=list(TESTS),
+        help="The named tests to report. The default table needs none of them.",
+    ),
+    "correction": Parameter(
+        str,
+        default="holm",
+        choices=["holm", "bonferroni"],
+        help="How each row's p_value is corrected for the number of columns and segments.",
+    ),
+}
+_COLUMNS_IN_A_NOTE = 20
+
+
+@dataclass(frozen=True)
+class Names:
+    """A monitor's test category, and the pattern of its keys for the least and greatest of a metric."""
+
+    category: str
+    extreme: str
+
+
+def compare_fields(
+    baseline: Dataset, sample: Dataset, fields: Sequence[Field], parameters: Mapping[str, Any], names: Names
+) -> dict[str, Any]:
+    tests = _tests(parameters)
+    scales = mass_per_weight(baseline), mass_per_weight(sample)
+    compare = partial(compare_column, baseline, sample, tests, scales)
+    compared: list[Compared] = map_columns(compare, [field.name for field in fields])
+    rows = [column.row for column in compared]
+    if all(row["status"] == "absent" for row in rows):
+        # Each may be left out, but a run that compared nothing must not pass.
+        rows = [row | {"status": "missing"} for row in rows]
+    result: dict[str, Any] = {names.category: []}
+    for type in tests:
+        test = TESTS[type]
+        add = partial(add_test, result, name=test.name, category=names.category, type=type)
+        if type == "summary":
+            add(metric="pandas_describe", values=_summaries(compared))
+        for metric in test.metrics:
+            values = {
+                row["column"]: row[metric.key] for row in rows if row["data_class"] in test.data_classes
+            }
+            if type == "jensen_shannon":
+                values = dict(sorted(values.items(), key=lambda item: (item[1] is None, -(item[1] or 0))))
+            add(metric=metric.name, values=values, key=metric.key)
+            result |= _extremes(names, type, metric, values)
+    return result | {
+        "columns": rows,
+        "correction": parameters["correction"],
+        "distributions": {c.row["column"]: c.distribution for c in compared if c.distribution},
+        "notes": list(_notes(compared)),
+    }
+
+
+def emitted(fields: Sequence[Field], parameters: Mapping[str, Any], names: Names) -> dict[str, list[str]]:
+    tests = _tests(parameters)
+    keys = [names.category, "columns", "correction", "distributions", "notes"]
+    for type in tests:
+        covered = [field.name for field in fields if field.data_class in TESTS[type].data_classes]
+        for metric in TESTS[type].metrics:
+            keys += [f"{name}_{metric.key}" for name in covered]
+            keys += _extremes(names, type, metric, {})
+    return {"keys": keys, "columns": row_keys(tests)}
+
+
+def _tests(parameters: Mapping[str, Any]) -> list[str]:
+    return [type for type in TESTS if type in parameters["tests"]]
+
+
+def _summaries(compared: list[Compared]) -> dict[str, Any]:
+    return {
+        f"{kind}_comparisons": {
+            c.row["column"]: c.summary for c in compared if c.summary and c.row["data_class"] == kind
+        }
+        for kind in ("numerical", "categorical")
+    }
+
+
+def _extremes(names: Names, type: str, metric: Metric, values: Mapping[str, float | None]) -> dict[str, Any]:
+    if type == "changes":  # Each column's are in its own units.
+        return {}
+    known = {column: value for column, value in values.items() if value is not None}
+    keys: dict[str, Any] = {}
+    for pick in (max, min):
+        key = names.extreme.format(pick.__name__ + TESTS[type].name + metric.name.title().replace("_", ""))
+        column = pick(known, key=known.__getitem__) if known else None
+        keys |= {key: None if column is None else known[column], f"{key}Feature": column}
+    return keys
+
+
+def _notes(compared: list[Compared]) -> Iterator[str]:
+    """Each note once, with the columns that it is about."""
+    columns: dict[str, list[str]] = {}
+    for column in compared:
+        for note in column.notes:
+            columns.setdefault(note, []).append(f"'{column.row['column']}'")
+    for note, names in columns.items():
+        more = len(names) - _COLUMNS_IN_A_NOTE
+        yield note.format(", ".join(names[:_COLUMNS_IN_A_NOTE]) + (f" and {more:,} more" if more > 0 else ""))

@@ -1,0 +1,53 @@
+"""ModelOp's Summary test: each side of a column as pandas' `describe` gives it, masked."""
+
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from driftgate import CategoricalColumn, Field
+
+from ..statistics.masking import category_name, unless_private
+from ..statistics.moments import moments
+from ..statistics.numbers import Numbers
+from ..statistics.pairs import CategoricalPair, Column, NumericalPair, Pair
+
+_QUANTILES = {"min": 0, "25%": 0.25, "50%": 0.5, "75%": 0.75, "max": 1}
+
+
+def summary(field: Field, pair: Pair, columns: tuple[Column, Column]) -> dict[str, dict[str, Any]]:
+    """It describes rows, so weights play no part."""
+    sides = [
+        _numerical(field, pair, side)
+        if isinstance(pair, NumericalPair)
+        else _categorical(field, pair, column)
+        for side, column in enumerate(columns)
+    ]
+    return {"baseline": sides[0], "sample": sides[1]}
+
+
+def _numerical(field: Field, pair: NumericalPair, side: int) -> dict[str, Any]:
+    numbers = Numbers(pair.sides[side].values)
+    figures: dict[str, float | None] = dict.fromkeys(["mean", "std", *_QUANTILES])
+    if len(numbers) and not field.private:
+        shared = pair.sides[side].weights is None and all(map(len, pair.sides))
+        found = pair.moments[side] if shared else moments(numbers)
+        figures["mean"] = pair.as_given(found.mean) if isfinite(found.mean) else None
+        figures["std"] = found.std if isfinite(found.std) else None
+        figures |= zip(_QUANTILES, map(pair.as_given, numbers.quantiles([*_QUANTILES.values()])), strict=True)
+    return {"count": float(len(numbers)), **figures}
+
+
+def _categorical(field: Field, pair: CategoricalPair, column: Column) -> dict[str, Any]:
+    assert isinstance(column, CategoricalColumn)
+    if not column.counts.any():
+        return {"count": 0, "unique": 0, "top": None, "freq": None}
+    # Of equally common categories pandas names the first to appear, which is the column's own order.
+    top = int(column.counts.argmax())
+    name = category_name(pair, pair.names.index(column.categories[top].as_py()).as_py())
+    return {
+        "count": int(column.counts.sum()),
+        "unique": int(np.count_nonzero(column.counts)),
+        "top": unless_private(field, name),
+        "freq": int(column.counts[top]),
+    }

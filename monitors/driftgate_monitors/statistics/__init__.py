@@ -1,0 +1,1 @@
+"""Statistics on sorted numbers and counted categories, which the built-in monitors share."""

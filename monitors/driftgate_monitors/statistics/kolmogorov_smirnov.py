@@ -1,0 +1,70 @@
+"""The two-sample Kolmogorov-Smirnov test, with the p-value of SciPy's `ks_2samp`."""
+
+from math import log, sqrt
+
+import numpy as np
+from scipy import special
+
+from .numbers import Numbers
+
+_EXACT_ROWS = 10_000  # Up to here SciPy's default counts lattice paths.
+_LIMIT_ROWS = 50_000  # From here the corrected limit is within 5e-7 of the exact distribution.
+_TAIL = 2.2  # Of n·D². Beyond it both one-sided distances are hardly ever exceeded together.
+_TAIL_TERMS = 4000
+
+
+def kolmogorov_smirnov(baseline: Numbers, sample: Numbers) -> float:
+    weighted = baseline.weights is not None or sample.weights is not None
+    if not weighted and max(len(baseline), len(sample)) <= _EXACT_ROWS:
+        from scipy.stats import ks_2samp  # Slow to import, so only where nothing else will do.
+
+        return float(ks_2samp(baseline.values, sample.values).pvalue)
+    size = round(baseline.size * sample.size / (baseline.size + sample.size))
+    return _survival(distance(baseline, sample), max(size, 1))
+
+
+def distance(baseline: Numbers, sample: Numbers) -> float:
+    """The greatest gap between the two distribution functions."""
+    return _lead(sample, baseline, at_least=_lead(baseline, sample, at_least=0.0))
+
+
+def _lead(ahead: Numbers, behind: Numbers, at_least: float) -> float:
+    """How far one distribution function gets above the other: only stretches that could hold the
+    maximum are looked into."""
+    best, last = at_least, len(ahead) - 1
+    starts, parts = np.zeros(1, np.intp), last // 4096 + 1
+    for stride in (4096, 256, 16, 1):
+        starts = (starts[:, None] + stride * np.arange(parts)).ravel()
+        starts, parts = starts[starts <= last], 16
+        ends = np.minimum(starts + stride - 1, last)
+        reached = ahead.mass_of_first(ends + 1) / ahead.size
+        best = (reached - behind.cdf(ahead.values[ends])).max(initial=best)
+        if stride > 1:
+            starts = starts[reached - behind.cdf(ahead.values[starts]) > best]
+    return float(best)
+
+
+def _survival(gap: float, size: int) -> float:
+    """The chance that the one-sample distance of `size` rows exceeds `gap`."""
+    if gap <= 0 or gap >= 1:
+        return float(gap <= 0)
+    if size > 140 and size * gap**2 >= _TAIL:
+        return 2 * _one_sided_survival(gap, size)
+    if size >= _LIMIT_ROWS:
+        z = gap * sqrt(size)  # Vrbik's correction to Kolmogorov's limit.
+        return float(special.kolmogorov(z + 1 / (6 * sqrt(size)) + (z - 1) / (4 * size)))
+    from scipy.stats import kstwo
+
+    return float(kstwo.sf(gap, size))
+
+
+def _one_sided_survival(gap: float, size: int) -> float:
+    """Birnbaum and Tingey's sum. `special.smirnov` adds all its terms, which takes most of a second on a
+    million rows. They lie on a smooth hump, so evenly spaced ones give the same total."""
+    step = max(1, size // _TAIL_TERMS)
+    j = np.arange(0, size * (1 - gap), step)
+    share = np.minimum(gap + j / size, 1)
+    ways = -log(size + 1) - special.betaln(j + 1, size - j + 1)
+    return (
+        gap * step * float(np.exp(ways + (j - 1) * np.log(share) + special.xlog1py(size - j, -share)).sum())
+    )

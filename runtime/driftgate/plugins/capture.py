@@ -16,6 +16,7 @@ from driftgate.secrets import redact
 MAX_OUTPUT = 64 * 1024
 # The file behind the capture is emptied at this size, so that an endless loop cannot fill the disk.
 _MAX_ON_DISK = 16 * 1024 * 1024
+_LIBC = ctypes.CDLL(None)
 
 # File descriptors, the working directory and sys.modules belong to the whole process.
 one_at_a_time = threading.RLock()
@@ -47,7 +48,7 @@ def terminal() -> Iterator[TextIO]:
 @contextmanager
 def capture(printed: Printed) -> Iterator[None]:
     """Sends both standard streams to `printed`, which keeps the start and the end of a long output."""
-    with one_at_a_time, tempfile.TemporaryFile("a+b", buffering=0) as file:
+    with one_at_a_time, tempfile.TemporaryFile(buffering=0) as file:
         spool = _Spool(file)
         try:
             with ExitStack() as stack:
@@ -96,16 +97,16 @@ class _Spool:
             if (size := self._size()) > _MAX_ON_DISK:
                 self._start = self._start or self._read(0, MAX_OUTPUT // 2)
                 end = self._read(size - MAX_OUTPUT, MAX_OUTPUT)
-                self._file.truncate(0)
+                self._file.seek(0)  # The writers share this position.
                 self._file.write(end)
+                self._file.truncate()
                 self._dropped += size - len(end)
 
     def _size(self) -> int:
         return os.fstat(self._file.fileno()).st_size
 
     def _read(self, offset: int, length: int) -> bytes:
-        self._file.seek(offset)
-        return self._file.read(length)
+        return os.pread(self._file.fileno(), length, offset)
 
 
 def _flush() -> None:
@@ -113,8 +114,7 @@ def _flush() -> None:
         with suppress(OSError, ValueError):
             if stream is not None:
                 stream.flush()
-    if os.name == "posix":
-        ctypes.CDLL(None).fflush(None)
+    _LIBC.fflush(None)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from driftgate.errors import DriftgateError, suggest
-from driftgate.plugins.isolation import loaded_file, own_modules, process_state
+from driftgate.plugins.isolation import Neighbours, loaded_file, own_modules, process_state
 from driftgate.plugins.modelop import adapter
 from driftgate.plugins.sources import file_sources, folder_sources
 
@@ -23,8 +23,8 @@ _DEFINES_METRICS = re.compile(r"^\s*def\s+metrics\b|^metrics\s*=|^from .* import
 class Code:
     """`target` is a file, a dotted module name, or a live module or class. `attribute` names a class in it.
 
-    `package` is the part of an installed package that each run imports anew. `marked` holds the names of a
-    ModelOp monitor's functions.
+    `package` is the part of an installed package that each run imports anew. The names in `sources` start
+    from `root`. `marked` holds the names of a ModelOp monitor's functions.
     """
 
     target: Any
@@ -32,6 +32,7 @@ class Code:
     attribute: str | None = None
     package: str | None = None
     builtin: bool = False
+    root: Path | None = None
     sources: dict[str, str] = field(default_factory=dict)
     marked: Mapping[str, str] = field(default_factory=dict)
 
@@ -45,7 +46,7 @@ def at_path(path: Path, attribute: str | None = None) -> Code:
         )
     except OSError as error:
         raise DriftgateError(f"it cannot be read: {error.strerror}", error.filename) from None
-    return Code(file, file.parent, attribute, sources=sources, marked=marked)
+    return Code(file, file.parent, attribute, root=file.parent, sources=sources, marked=marked)
 
 
 def in_memory(target: ModuleType | type) -> Code:
@@ -70,13 +71,15 @@ def loaded(code: Code) -> Iterator[Any]:
 
             stack.enter_context(stand_in())
         target = code.target
+        root = code.root
+        texts = {root / name: text for name, text in code.sources.items() if root and not _is_hash(text)}
         if isinstance(target, Path):
-            texts = {target.parent / name: text for name, text in code.sources.items() if not _is_hash(text)}
             target = stack.enter_context(loaded_file(target, texts))
         elif isinstance(target, str):
             if code.package:
                 prefix = f"{code.package}."
-                stack.enter_context(own_modules(lambda name: f"{name}.".startswith(prefix)))
+                finder = root and Neighbours(root, frozenset({prefix.partition(".")[0]}), texts)
+                stack.enter_context(own_modules(lambda name: f"{name}.".startswith(prefix), finder))
             target = import_module(target)
         if code.attribute:
             target = reduce(getattr, code.attribute.split("."), target)

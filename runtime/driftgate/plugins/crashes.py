@@ -33,12 +33,8 @@ def guarded(name: str, folder: Path | None = None) -> Iterator[Printed]:
         raise
     except BaseException as cause:
         error = _explain(cause, name, folder)
-        error.output = printed.text + getattr(cause, "output", "") if _is_ours(cause) else printed.text
+        error.output = printed.text
         raise error from cause
-
-
-def _is_ours(error: BaseException) -> bool:
-    return isinstance(error, MonitorError)
 
 
 def _explain(cause: BaseException, name: str, folder: Path | None) -> MonitorError:
@@ -47,7 +43,10 @@ def _explain(cause: BaseException, name: str, folder: Path | None) -> MonitorErr
     line = _authors_line(cause, report, folder)
     if isinstance(cause, DriftgateError):
         error = MonitorError(redact(cause.what), cause.where or line or name, cause.fix, cause.origin)
-        error.traceback = cause.traceback if isinstance(cause, MonitorError) else ""
+        # A refusal that the monitor words itself needs no traceback. A misspelt column's name does.
+        raised_at = traceback.extract_tb(cause.__traceback__)[-1].filename
+        if line and not cause.origin and raised_at.startswith(_MACHINERY):
+            error.traceback = _shorten("".join(report.format(chain=False)), _MAX_TRACEBACK)
         return error
     fix = None
     if isinstance(cause, SystemExit):

@@ -73,10 +73,13 @@ def loaded_file(file: Path, sources: Mapping[Path, str]) -> Iterator[ModuleType]
         for path in folder.iterdir()
         if path != file and (path.suffix == ".py" or (path / "__init__.py").is_file())
     }
+    # A folder of helpers needs no `__init__.py`.
+    inner = [path.relative_to(folder).parts for path in sources if path.suffix == ".py"]
+    local |= {top for top in {parts[0] for parts in inner if len(parts) > 1} if not _is_library(top)}
     names = frozenset({name, *(other for other in local if not _is_reserved(other))})
-    with own_modules(lambda other: other.partition(".")[0] in names, _Neighbours(folder, names, sources)):
+    with own_modules(lambda other: other.partition(".")[0] in names, Neighbours(folder, names, sources)):
         os.chdir(folder)
-        # For child processes, and for folders without an `__init__.py`.
+        # For child processes, which do not inherit the finder.
         sys.path.append(str(folder))
         # As a package, the file can also say `from . import helpers`.
         loader = _ExactLoader(name, file, sources)
@@ -87,7 +90,7 @@ def loaded_file(file: Path, sources: Mapping[Path, str]) -> Iterator[ModuleType]
         yield module
 
 
-class _Neighbours:
+class Neighbours:
     """Finds the files beside a monitor ahead of any installed module of the same name."""
 
     def __init__(self, folder: Path, names: frozenset[str], sources: Mapping[Path, str]) -> None:

@@ -82,21 +82,26 @@ def resolve(declared: Mapping[str, Parameter] | None, given: Mapping[str, Any]) 
     return deepcopy(values)
 
 
+def _outer(kind: Any) -> Any:
+    return get_origin(kind) or kind
+
+
 def _is_supported(kind: Any) -> bool:
-    outer = get_origin(kind) or kind
-    return outer in (*_WORDS, UnionType, Union, object, Any) and all(map(_is_supported, get_args(kind)))
+    return _outer(kind) in (*_WORDS, UnionType, Union, object, Any) and all(
+        map(_is_supported, get_args(kind))
+    )
 
 
 def _convert(value: Any, kind: Any, name: str) -> Any:
-    outer, inner = get_origin(kind) or kind, get_args(kind)
+    outer, inner = _outer(kind), get_args(kind)
     if outer in (object, Any):
         return value
     if outer in (UnionType, Union):
         # The value's own type goes first, so that `str | int` leaves 1 a number.
-        for option in sorted(inner, key=lambda option: (get_origin(option) or option) is not type(value)):
+        for option in sorted(inner, key=lambda option: _outer(option) is not type(value)):
             with suppress(DriftgateError):
                 return _convert(value, option, name)
-        wanted = " or ".join(_WORDS[get_origin(option) or option] for option in inner)
+        wanted = " or ".join(_WORDS[_outer(option)] for option in inner)
         raise DriftgateError(f"{name} must be {wanted}, not {value!r}")
     if outer is list and value is not None and not isinstance(value, Mapping):
         items = value if isinstance(value, list | tuple) else [value]

@@ -159,6 +159,10 @@ def _installed_code(offer: Offer) -> Code:
         # Built-in monitors keep no state, so they need no fresh copy.
         return replace(code, builtin=True)
     if file and offer.package.editable:
-        top = file.parents[spec.parent.count(".")] if spec.parent else None
-        code = replace(code, sources=folder_sources(top) if top else file_sources(file))
+        if spec.parent:
+            top = file.parents[spec.parent.count(".")]
+            sources = {f"{top.name}/{name}": text for name, text in folder_sources(top).items()}
+            code = replace(code, root=top.parent, sources=sources)
+        else:
+            code = replace(code, root=file.parent, sources=file_sources(file))
     return replace(code, package=spec.parent or module)

@@ -56,6 +56,8 @@ def set_monitoring_parameters(schema_json: Any, check_schema: bool = True) -> di
         "score_column": first("score"),
         "label_column": first("label"),
         "weight_column": first("weight"),
+        "date_column": first("prediction_date"),
+        "identifier_columns": [field.name for field in schema.with_role("identifier")],
         "protected_classes": [field.name for field in schema if field.protected_class],
     }
 

@@ -1,0 +1,82 @@
+import hashlib
+
+import pytest
+
+from driftgate import DriftgateError
+from driftgate.plugins import sources
+from driftgate.plugins.registry import Registry
+from tests.plugins.support import run
+
+EMPTY = "def metrics(): return {}\n"
+
+
+def test_a_file_brings_what_it_imports_or_names_and_nothing_else(write, load):
+    write("first.py", "def later():\n    from lib import second")
+    write("lib/__init__.py", "")
+    write("lib/second.py", "from .third import K\nimport importlib\nimportlib.import_module('dynamic')")
+    for name in (
+        "lib/third.py",
+        "dynamic.py",
+        "unrelated.py",
+        "limits.json",
+        "sample.csv",
+        "out.csv",
+        ".env",
+    ):
+        write(name, "K = 1")
+    text = "import first\ndef use(frame):\n    open('limits.json'), open('.env'), frame.to_csv('out.csv')\n"
+    assert set(load(text + EMPTY).sources) == {
+        *("monitor.py", "first.py", "dynamic.py", "limits.json"),
+        *("lib/__init__.py", "lib/second.py", "lib/third.py"),
+    }
+
+
+def test_a_folder_brings_its_code_as_text_and_the_rest_as_hashes(write, tmp_path):
+    write("m/monitor.py", EMPTY)
+    for name in ("deep/unused.py", "rows.csv", ".git/x", "__pycache__/a.pyc", "run.log", "env/pyvenv.cfg"):
+        write(f"m/{name}", "1")
+    (tmp_path / "m/loop").symlink_to(tmp_path / "m")
+    assert Registry().monitor("m", tmp_path).sources == {
+        "deep/unused.py": "1",
+        "monitor.py": EMPTY,
+        "rows.csv": f"sha256:{hashlib.sha256(b'1').hexdigest()}",
+    }
+
+
+def test_what_a_monitor_writes_makes_no_new_snapshot(write, tmp_path):
+    text = (
+        "from pathlib import Path\ndef metrics():\n open('a.txt', 'w').close(); Path('b.txt').write_text('')"
+    )
+    write("m/monitor.py", text + "\n return {}")
+    monitor = Registry().monitor("m", tmp_path)
+    run(monitor)
+    assert (tmp_path / "m/b.txt").exists()
+    assert Registry().sources("m", tmp_path) == monitor.sources
+
+
+def test_line_endings_make_no_new_snapshot(tmp_path):
+    (tmp_path / "m.py").write_bytes(b"\xef\xbb\xbf" + EMPTY.replace("\n", "\r\n").encode())
+    assert Registry().monitor("m.py", tmp_path).sources == {"m.py": EMPTY}
+
+
+def test_the_code_that_runs_is_the_code_in_the_snapshot(write, load):
+    text = "import helpers\ndef metrics(): return {'k': helpers.K}"
+    write("helpers.py", "K = 1")
+    before = load(text)
+    write("helpers.py", "K = 2")
+    after = load(text)
+    assert (run(before).result, before.sources["helpers.py"]) == ({"k": 1}, "K = 1")
+    assert (run(after).result, after.sources["helpers.py"]) == ({"k": 2}, "K = 2")
+
+
+def test_sources_can_be_read_without_running_them(write, tmp_path):
+    write("m.py", "raise SystemExit")
+    assert Registry().sources("m.py==1", tmp_path) == {"m.py": "raise SystemExit"}
+
+
+def test_too_many_files_are_refused(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_FILES", 2)
+    for name in ("monitor.py", "a.csv", "b.csv"):
+        write(f"m/{name}", EMPTY)
+    with pytest.raises(DriftgateError, match="up to 2 files"):
+        Registry().monitor("m", tmp_path)

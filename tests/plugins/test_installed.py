@@ -81,7 +81,7 @@ def test_a_hook_may_offer_classes(install):
     assert [run(registry.monitor("counter")).result for _ in range(2)] == [{"calls": 1}] * 2
     assert run(registry.monitor("made")).result == {"local": True}
     assert registry.signal("pager").__name__ == "Counter"
-    with pytest.raises(DriftgateError, match="no signal of type 'pagr'. Did you mean 'pager'"):
+    with pytest.raises(DriftgateError, match=r"no signal of type 'pagr'. Did you mean 'pager'"):
         registry.signal("pagr")
 
 
@@ -105,7 +105,7 @@ def test_a_broken_plugin_disables_only_itself(install, capfd, text, reason):
     assert run(registry.monitor("counter")).result == {"calls": 1}
     [problem] = map(str, registry.problems)
     assert "aaa_broken 1.0" in problem and reason in problem
-    assert capfd.readouterr() == ("", "")
+    assert capfd.readouterr().out == ""
     with pytest.raises(DriftgateError, match=r"no monitor named 'its_own'.*aaa_broken"):
         registry.monitor("its_own")
 

@@ -25,6 +25,7 @@ def test_a_file_brings_what_it_imports_or_names_and_nothing_else(write, load):
     ):
         write(name, "K = 1")
     text = "import first\ndef use(frame):\n    open('limits.json'), open('.env'), frame.to_csv('out.csv')\n"
+    text += "if __name__ == '__main__':\n    open('sample.csv')\n"
     assert set(load(text + EMPTY).sources) == {
         *("monitor.py", "first.py", "dynamic.py", "limits.json"),
         *("lib/__init__.py", "lib/second.py", "lib/third.py"),

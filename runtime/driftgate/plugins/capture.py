@@ -53,11 +53,8 @@ def capture(printed: Printed) -> Iterator[None]:
         try:
             with ExitStack() as stack:
                 _flush()
-                for descriptor in (1, 2):
-                    saved = os.dup(descriptor)
-                    stack.callback(os.close, saved)
-                    stack.callback(os.dup2, saved, descriptor)
-                    os.dup2(file.fileno(), descriptor)
+                stack.enter_context(_redirected(1, file.fileno()))
+                stack.enter_context(_redirected(2, file.fileno()))
                 # Never closed: a library that keeps `sys.stdout` will later write to standard error.
                 stream = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
                 stack.enter_context(redirect_stdout(stream))
@@ -67,6 +64,28 @@ def capture(printed: Printed) -> Iterator[None]:
                 yield
         finally:
             printed.text = redact(spool.finish())
+
+
+@contextmanager
+def off_stdout() -> Iterator[None]:
+    """Sends standard output to standard error. Unlike `capture`, it swallows no other thread's log."""
+    with one_at_a_time, ExitStack() as stack:
+        _flush()
+        stack.enter_context(_redirected(1, 2))
+        stack.enter_context(redirect_stdout(sys.stderr))
+        stack.callback(_flush)
+        yield
+
+
+@contextmanager
+def _redirected(descriptor: int, target: int) -> Iterator[None]:
+    saved = os.dup(descriptor)
+    os.dup2(target, descriptor)
+    try:
+        yield
+    finally:
+        os.dup2(saved, descriptor)
+        os.close(saved)
 
 
 class _Spool:

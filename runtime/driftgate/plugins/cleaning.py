@@ -23,6 +23,10 @@ _SMALLER = "Return summaries, not rows."
 Place = Sequence[str | int]
 
 
+class WrongResult(DriftgateError):
+    """The monitor ran, but what it gave is not a result."""
+
+
 def describe_place(place: Place) -> str:
     return "result" + "".join(f"[{step!r}]" for step in place)
 
@@ -57,7 +61,7 @@ class Cleaner:
             return self.clean(self._plain(value))
         self._count(len(value))
         if len(self._place) >= MAX_DEPTH:
-            raise DriftgateError(
+            raise WrongResult(
                 f"{describe_place(self._place[:3])} is nested over {MAX_DEPTH} levels deep, or holds itself"
             )
         place = self._place
@@ -104,8 +108,8 @@ class Cleaner:
         if self._values + values > MAX_VALUES:
             raise self._error(f"takes the result over {MAX_VALUES:,} values", _SMALLER)
 
-    def _error(self, what: str, fix: str | None = None) -> DriftgateError:
-        return DriftgateError(f"{describe_place(self._place)} {what}", fix=fix)
+    def _error(self, what: str, fix: str | None = None) -> WrongResult:
+        return WrongResult(f"{describe_place(self._place)} {what}", fix=fix)
 
     def _plain(self, value: Any) -> Any:
         """The value one step nearer to JSON's own types."""

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from driftgate.errors import DriftgateError
-from driftgate.plugins.capture import Printed, capture
+from driftgate.plugins.capture import Printed, capture, off_stdout
 from driftgate.secrets import redact
 
 _MAX_MESSAGE = 500
 _MAX_TRACEBACK = 16 * 1024
-_MACHINERY = (str(Path(__file__).parents[1]) + "/", str(Path(importlib.__file__).parent), "<frozen ")
+_DRIFTGATE = f"{Path(__file__).parents[1]}/"
+_MACHINERY = (f"{Path(__file__).parent}/", f"{Path(importlib.__file__).parent}/", "<frozen ")
 
 
 class MonitorError(DriftgateError):
@@ -23,29 +24,31 @@ class MonitorError(DriftgateError):
 
 
 @contextmanager
-def guarded(name: str, folder: Path | None = None) -> Iterator[Printed]:
-    """Captures output, and turns any failure into a MonitorError that points at a line under `folder`."""
-    printed = Printed()
+def guarded(name: str, folder: Path | None = None, printed: Printed | None = None) -> Iterator[None]:
+    """Turns any failure into a MonitorError that points at a line under `folder`.
+
+    Output goes to `printed` or, without that, to standard error.
+    """
     try:
-        with capture(printed):
-            yield printed
+        with capture(printed) if printed else off_stdout():
+            yield
     except KeyboardInterrupt:
         raise
     except BaseException as cause:
         error = _explain(cause, name, folder)
-        error.output = printed.text
+        error.output = printed.text if printed else ""
         raise error from cause
 
 
 def _explain(cause: BaseException, name: str, folder: Path | None) -> MonitorError:
     report = traceback.TracebackException.from_exception(cause)
-    _drop_machinery(report)
+    _drop_frames(report, (*_MACHINERY, _DRIFTGATE) if isinstance(cause, DriftgateError) else _MACHINERY)
     line = _authors_line(cause, report, folder)
     if isinstance(cause, DriftgateError):
         error = MonitorError(redact(cause.what), cause.where or line or name, cause.fix, cause.origin)
         # A refusal that the monitor words itself needs no traceback. A misspelt column's name does.
         raised_at = traceback.extract_tb(cause.__traceback__)[-1].filename
-        if line and not cause.origin and raised_at.startswith(_MACHINERY):
+        if line and not cause.origin and raised_at.startswith(_DRIFTGATE):
             error.traceback = _shorten("".join(report.format(chain=False)), _MAX_TRACEBACK)
         return error
     fix = None
@@ -62,9 +65,9 @@ def _explain(cause: BaseException, name: str, folder: Path | None) -> MonitorErr
     return error
 
 
-def _drop_machinery(report: traceback.TracebackException | None) -> None:
+def _drop_frames(report: traceback.TracebackException | None, folders: tuple[str, ...]) -> None:
     while report is not None:
-        frames = [frame for frame in report.stack if not frame.filename.startswith(_MACHINERY)]
+        frames = [frame for frame in report.stack if not frame.filename.startswith(folders)]
         # The `with` that guards the code adds a frame of its own.
         while frames and Path(frames[0].filename).name == "contextlib.py":
             del frames[0]

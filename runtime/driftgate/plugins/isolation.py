@@ -68,11 +68,8 @@ def loaded_file(file: Path, sources: Mapping[Path, str]) -> Iterator[ModuleType]
     name = folder.name if file.stem == "__init__" else file.stem
     if not name.isidentifier() or _is_reserved(name) or _is_library(name):
         name = "_monitor_" + "".join(letter if letter.isalnum() else "_" for letter in name)
-    local = {
-        path.stem
-        for path in folder.iterdir()
-        if path != file and (path.suffix == ".py" or (path / "__init__.py").is_file())
-    }
+    local = {path.stem for path in folder.glob("*.py") if path != file}
+    local |= {path.parent.name for path in folder.glob("*/__init__.py")}
     # A folder of helpers needs no `__init__.py`.
     inner = [path.relative_to(folder).parts for path in sources if path.suffix == ".py"]
     local |= {top for top in {parts[0] for parts in inner if len(parts) > 1} if not _is_library(top)}

@@ -5,31 +5,23 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from driftgate.bundled import json_schema
 from driftgate.errors import DriftgateError
 from driftgate.plugins import parameters
 from driftgate.plugins.capture import Printed
-from driftgate.plugins.cleaning import Cleaner
 from driftgate.plugins.code import Code, loaded
+from driftgate.plugins.collecting import collect
 from driftgate.plugins.crashes import MonitorError, guarded
 from driftgate.plugins.declarations import function, read_declarations
 from driftgate.plugins.job import Job
 from driftgate.plugins.modelop import adapter
 from driftgate.plugins.parameters import Parameter
 from driftgate.plugins.requirements import unmet
-from driftgate.plugins.results import merge_results
-from driftgate.plugins.validation import shape_problems
 
 if TYPE_CHECKING:
     from driftgate.data.dataset import Dataset
-
-__all__ = ["Monitor", "MonitorError", "Outcome", "Package", "load_monitor"]
-
-MAX_PARTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -120,7 +112,7 @@ class Monitor:
                 returned = metrics(*(datasets[name].to_pandas() for name in self.assets))
             else:
                 returned = _call_by_name(metrics, {**datasets, "job": job})
-            result = _collect(returned, lenient=bool(self.code.marked))
+            result = collect(returned, lenient=bool(self.code.marked))
         return Outcome(result, printed.text)
 
     def _start(self, target: Any, job: Job) -> Any:
@@ -141,8 +133,9 @@ def load_monitor(name: str, code: Code, package: Package | None = None) -> Monit
 
 @contextmanager
 def _running(name: str, code: Code) -> Iterator[tuple[Any, Printed]]:
+    printed = Printed()
     try:
-        with guarded(name, None if code.builtin else code.folder) as printed, loaded(code) as target:
+        with guarded(name, None if code.builtin else code.folder, printed), loaded(code) as target:
             yield target, printed
     except MonitorError as error:
         if error.traceback and error.__cause__ and not code.builtin:
@@ -178,29 +171,3 @@ def _call_by_name(metrics: Callable[..., Any], offered: Mapping[str, Any]) -> An
     bound.arguments.update(taken)
     bound.apply_defaults()
     return metrics(*bound.args, **bound.kwargs)
-
-
-def _collect(returned: Any, lenient: bool) -> dict[str, Any]:
-    """One checked result from a dict, or from all that a generator yields."""
-    cleaner, parts = Cleaner(), []
-    for part in islice(returned, MAX_PARTS + 1) if isinstance(returned, Iterator) else [returned]:
-        parts.append(cleaner.clean(part))
-        if not isinstance(parts[-1], dict):
-            fix = "Is a `return` missing?" if part is None else 'Name each value, as in {"rows": 12}.'
-            raise DriftgateError(f"metrics must give a dict, not {type(part).__name__}", fix=fix)
-    if not 0 < len(parts) <= MAX_PARTS:
-        raise DriftgateError(f"metrics yielded {f'over {MAX_PARTS:,} times' if parts else 'nothing'}")
-    result = parts[0] if len(parts) == 1 else merge_results(parts, overwrite=lenient)
-    notes = [note] if (note := cleaner.note()) else []
-    for key, problem in list(shape_problems(result)):
-        if not lenient:
-            raise DriftgateError(problem)
-        # ModelOp reserves no key, so a monitor of its kind may mean anything by one of ours.
-        if key in json_schema("result")["properties"] and key in result:
-            result[f"modelop_{key}"] = result.pop(key)
-            notes.append(
-                f"The key '{key}' is kept as 'modelop_{key}', since driftgate has its own use for it."
-            )
-    if notes:
-        result.setdefault("notes", []).extend(notes)
-    return result

@@ -65,10 +65,15 @@ def _refuse_too_many(count: int, folder: Path) -> None:
 
 
 def _parse(file: Path) -> ast.AST:
+    """The code without its `if __name__ == "__main__"` block, which often names trial data."""
     try:
-        return ast.parse(file.read_bytes())
+        tree = ast.parse(file.read_bytes())
     except (SyntaxError, ValueError):
         return ast.parse("")  # Loading the monitor reports it, if the file is used at all.
+    for node in tree.body:
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
+            node.body = []
+    return tree
 
 
 def _imported(tree: ast.AST, file: Path, folder: Path) -> Iterator[Path]:

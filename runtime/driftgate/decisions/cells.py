@@ -21,7 +21,8 @@ from driftgate.decisions.values import shorten
 from driftgate.errors import DriftgateError
 
 _DECIMAL_COMMA = re.compile(r"[<>=]\s*-?\d+,\d|^-?0,\d+$")
-_KEY = re.compile(r"""[^\s;{}=<>&|][^\n;{}=<>&|]{0,200}(?<![-+*/(,.])""")
+# Such as `Gini (test)` or `age_>=40_parity`, but not a script, a call or a broken comparison.
+_KEY = re.compile(r"(?![a-z ]+\()(?!.* [<>=!])(?!.*[-+*/(,.<>=]$)[^\n;{}&|\"]{1,200}|[\w ]+ \([\w %]+\)")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from driftgate.decisions.findings import Doubt, category_of, gather, severity_of
-from driftgate.decisions.gaps import Gap
+from driftgate.decisions.gaps import MOST_NAMED, Gap, tell
 from driftgate.decisions.model import Decision, Grid
 from driftgate.decisions.scope import Scope
 from driftgate.decisions.syntax import walk
@@ -12,8 +12,6 @@ from driftgate.decisions.trials import Trial, rows_of
 from driftgate.decisions.values import literal
 from driftgate.decisions.verdicts import Finding
 from driftgate.errors import suggest
-
-_MOST_NAMED = 6
 
 
 def report_doubts(
@@ -50,19 +48,16 @@ def _finding(
 ) -> Finding:
     assert isinstance(decision.logic, Grid)
     rules = [doubt.rule for doubt in doubts]
-    gaps = list({gap.name: gap for doubt in reversed(doubts) for gap in doubt.gaps}.values())
-    told = [str(gap) for gap in gaps[:_MOST_NAMED]] + [f"{len(gaps) - _MOST_NAMED} more"] * (
-        len(gaps) > _MOST_NAMED
-    )
+    gaps = list({gap.name: gap for doubt in doubts for gap in doubt.gaps}.values())
     numbers = ", ".join(str(rule.number) for rule in rules)
     which = (
         f"{len(rules)} rules"
-        if len(rules) > _MOST_NAMED
+        if len(rules) > MOST_NAMED
         else f"rules {numbers}"
         if rules[1:]
         else rules[0].label
     )
-    reason = f"Could not check {which}: {'; '.join(told)}"
+    reason = f"Could not check {which}: {tell(gaps)}"
     if (
         len(gaps) == 1
         and gaps[0].why == "missing"

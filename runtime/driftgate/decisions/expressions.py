@@ -9,7 +9,7 @@ from typing import Any
 from driftgate.decisions import values
 from driftgate.decisions.functions import FUNCTIONS, call
 from driftgate.decisions.scope import Scope
-from driftgate.decisions.syntax import Tree, walk
+from driftgate.decisions.syntax import INPUT, Tree, UnreadableError, walk
 from driftgate.errors import DriftgateError, suggest
 
 MAX_STEPS = 1_000_000
@@ -41,6 +41,13 @@ class Expression:
     def constant(self) -> Any:
         """The value, if it is written out; otherwise None."""
         return self.tree[1] if self.tree[0] == "const" else None
+
+    @property
+    def limits(self) -> list[Any]:
+        """The constants that a test compares its input with."""
+        pairs = [node[1:] for node in walk(self.tree) if node[0] in (*values.COMPARISONS, "among")]
+        sides = [side for pair in pairs if INPUT in pair for side in pair]
+        return [side[1] for side in sides if side[0] == "const" and side[1] is not None]
 
 
 def compile_expression(text: str, tree: Tree, functions: Mapping[str, Function]) -> Expression:
@@ -75,7 +82,7 @@ def _resolve(tree: Tree, functions: Mapping[str, Function]) -> Tree:
 
 def _check_call(name: str, arguments: list[Tree]) -> None:
     if name not in FUNCTIONS:
-        raise DriftgateError(f"the function '{name}' is not supported", fix=suggest(name, FUNCTIONS))
+        raise UnreadableError(f"the function '{name}' is not supported", fix=suggest(name, FUNCTIONS))
     try:
         inspect.signature(FUNCTIONS[name]).bind(*arguments)
         if name in ("matches", "replace", "split") and arguments[1][0] == "const":
@@ -171,7 +178,7 @@ def _threshold(symbol: str, limit: Any) -> Run:
     holds = values.COMPARISONS[symbol]
     plain = {"number": (int, float), "text": (str,)}.get(values.kind(limit), ())
 
-    def run(scope: Scope, value: Any) -> bool | None:
+    def run(scope: Scope, value: Any) -> Any:
         if type(value) in plain and value == value:
             return holds(value, limit)
         return None if value is None else values.compare(symbol, value, limit)

@@ -78,9 +78,9 @@ def _needs_a_match(grid: Grid, scope: Scope) -> bool:
 
 
 def _doubt(rule: Rule, severity: Severity | None, gaps: list[Gap]) -> Doubt:
-    """Doubt is no worse than the rule itself, and a history that has not begun is nobody's fault."""
+    """A null can do no worse than the rule itself, and a history that has not begun is nobody's fault."""
     whys = {gap.why for gap in gaps}
-    is_mild = whys == {"no history"} or (severity == "warn" and "mismatch" not in whys)
+    is_mild = whys <= ({"no history", "null"} if severity == "warn" else {"no history"})
     return Doubt(rule, "warn" if is_mild else "inconclusive", gaps)
 
 

@@ -10,6 +10,13 @@ from driftgate.decisions.scope import Scope
 from driftgate.decisions.syntax import INPUT, walk
 from driftgate.decisions.values import kind, literal, shorten, to_json
 
+MOST_NAMED = 6
+_WORDINGS = {
+    "missing": "{} {} not in the result",
+    "null": "no value for {}",
+    "no history": "no earlier run gives {}",
+}
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -19,9 +26,15 @@ class Gap:
     why: str
     detail: str = ""
 
-    def __str__(self) -> str:
-        state = {"missing": "is not in the result", "null": "has no value", "no history": "is not known yet"}
-        return self.detail or f"{self.name} {state[self.why]}"
+
+def tell(gaps: list[Gap]) -> str:
+    """The gaps in one sentence."""
+    parts = [gap.detail for gap in gaps if gap.detail][:MOST_NAMED]
+    for why, wording in _WORDINGS.items():
+        if names := [gap.name for gap in gaps if gap.why == why]:
+            more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+            parts.append(wording.format(", ".join(names[:MOST_NAMED]) + more, "are" if names[1:] else "is"))
+    return "; ".join(parts)
 
 
 def evidence(grid: Grid, rule: Rule, outcome: Outcome) -> tuple[dict[str, Any], dict[str, str]]:

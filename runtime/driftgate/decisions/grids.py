@@ -50,7 +50,7 @@ def read_grid(element: Element, name: str, cells: Cells, types: Mapping[str, Exp
     outputs, columns = [], element.findall("output")
     for number, column in enumerate(columns, 1):
         limits = allowed(column, "outputValues", column.get("typeRef"), f"{where}, output {number}")
-        order = tuple(node[1] for node in walk(limits.tree) if node[0] == "const") if limits else ()
+        order = tuple(limits.limits) if limits else ()
         title = column.get("name") or column.get("label") or (name if len(columns) == 1 else f"#{number}")
         outputs.append(Output(title.strip(), column.get("typeRef"), limits, order))
 
@@ -64,7 +64,8 @@ def read_grid(element: Element, name: str, cells: Cells, types: Mapping[str, Exp
             tests = _tests(row.findall("inputEntry"), inputs, aliases, cells, place)
             rules[key] = Rule(key, number, tests, _values(row.findall("outputEntry"), outputs, cells, place))
     defaults = [column.find("defaultOutputEntry") for column in columns]
-    if any(map(text_of, defaults)):
+    deciding = [entry for entry, o in zip(defaults, outputs, strict=True) if o.name.lower() == "passes"]
+    if any(map(text_of, deciding or defaults)):
         values = _values(list(defaults), outputs, cells, f"{where}, default outputs")
         grid = replace(grid, default=Rule("default", 0, (), values))
     grid = replace(grid, rules=tuple(rules.values()))

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 from driftgate.decisions.cells import Cells
-from driftgate.decisions.model import Table
+from driftgate.decisions.model import Grid, Table
 from driftgate.decisions.reader import parse_table
-from driftgate.decisions.syntax import NUMBER, Tree, walk
-from driftgate.decisions.values import COMPARISONS, kind, literal
+from driftgate.decisions.syntax import NUMBER
+from driftgate.decisions.values import kind, literal
 from driftgate.decisions.writer import Draft, DraftRule, write_dmn
 from driftgate.errors import DriftgateError, suggest
 
@@ -35,11 +36,20 @@ def table_from_rules(rules: Sequence[Mapping[str, Any]], name: str, where: str |
                 dict.fromkeys(n for rule in chosen for n in rule.when), key=lambda n: n != "column"
             )
             inputs = {n: _TYPES.get(min(types[n])) if len(types[n]) == 1 else None for n in names}
+            inputs |= {"column": "string"} if per_column else {}
             texts = [key for key in _TEXTS if key == "reason" or any(key in rule.then for rule in chosen)]
             drafts.append(
                 Draft(title, inputs, {"passes": "boolean"} | dict.fromkeys(texts, "string"), chosen)
             )
-    return parse_table(write_dmn(name, drafts), name, where)
+    table = parse_table(write_dmn(name, drafts), name, where)
+    # The two decisions number their own rules, but the user sees one list.
+    numbers = iter(sorted(range(len(drafted)), key=lambda n: "column" in drafted[n].when))
+    decisions = []
+    for decision in table.decisions:
+        assert isinstance(decision.logic, Grid)
+        numbered = tuple(replace(rule, number=next(numbers) + 1) for rule in decision.logic.rules)
+        decisions.append(replace(decision, logic=replace(decision.logic, rules=numbered)))
+    return replace(table, decisions=tuple(decisions))
 
 
 def _draft(rule: Mapping[str, Any], cells: Cells, types: dict[str, set[str]], where: str) -> DraftRule:
@@ -55,19 +65,13 @@ def _draft(rule: Mapping[str, Any], cells: Cells, types: dict[str, set[str]], wh
         place = f"{where}, input '{name}'"
         cells.input(name, None, place)
         when[name] = "-" if name == "column" and value in (None, "*") else _cell(value, place)
-        kinds = types.setdefault(name, {"text"} if name == "column" else set())
+        kinds = types.setdefault(name, set())
         if when[name] != "-":
-            kinds |= compared_kinds(cells.test(when[name], None, place).tree)
+            kinds |= {kind(limit) for limit in cells.test(when[name], None, place).limits}
     then = {key: literal(str(rule[key])) for key in _TEXTS if rule.get(key) is not None}
     # Named after what it reads, a rule keeps its tickets when its limits change or other rules are added.
     key = "_".join([rule.get("severity") or "fail", *sorted(when.keys() - {"column"})])
     return DraftRule(key, when, {"passes": "false", **then})
-
-
-def compared_kinds(tree: Tree) -> set[str]:
-    """The kinds of constant that a cell compares its input with."""
-    tests = (node for node in walk(tree) if node[0] in (*COMPARISONS, "among") and node[1] == ("input",))
-    return {kind(node[2][1]) for node in tests if node[2][0] == "const"} - {"null"}
 
 
 def _cell(value: Any, where: str, in_list: bool = False) -> str:

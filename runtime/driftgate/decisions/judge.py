@@ -50,6 +50,8 @@ def judge(
                 value = trials[0].outcomes[decision].value
             key = f"{decision.name} ({name})" if decision.name in decisions else decision.name
             decisions[key] = to_json(value)
+    distinct = {(finding.rule, finding.column, finding.severity): finding for finding in findings}
+    findings = list(distinct.values())
     if segment is not None:
         findings = [replace(finding, segment=segment) for finding in findings]
     return Judgement(verdict_of(findings), worst_first(findings, result), decisions)

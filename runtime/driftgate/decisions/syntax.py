@@ -24,8 +24,9 @@ NULL: Tree = ("const", None)
 
 STRING = r'"(?:[^"\\]|\\.)*"' r"|'(?:[^'\\]|\\.)*'"
 NUMBER = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_KEYWORD = r"(?:and|or|if|then|else|in|between|some|every|for|satisfies|return|true|false|null|instance of)\b"
-_NAME = rf"date and time\b|years and months duration\b|(?!{_KEYWORD})[^\W\d]\w*(?: +(?!{_KEYWORD})\w+)*"
+_KEYWORD = r"(?:and|or|if|then|else|in|between|some|every|for|satisfies|return|true|false|null)\b"
+_LONG_NAMES = r"(?:date and time|years and months duration|get or else)\b"
+_NAME = rf"{_LONG_NAMES}|(?!{_KEYWORD})[^\W\d]\w*(?: +(?!{_KEYWORD})\w+)*"
 _FEEL = rf"""
 ?start: test | test ("," test)+ -> tests
 ?test: expression | COMPARISON sum -> unary
@@ -99,12 +100,14 @@ def parse(text: str, grammar: str, build: Callable[[str, list[Any]], Tree]) -> T
     except UnexpectedInput as error:
         at_end = getattr(getattr(error, "token", None), "type", None) == "$END"
         rest = shorten(text[error.pos_in_stream :], 20)
-        raise UnreadableError("it ends too early" if at_end else f"'{rest}' was not expected") from None
+        fix = "Write '? > 1 and ? < 2', or '< 1, > 2' for either." if rest.startswith(("and", "or")) else None
+        what = "it ends too early" if at_end else f"'{rest}' was not expected"
+        raise UnreadableError(what, fix=fix) from None
     return tree
 
 
 class UnreadableError(DriftgateError):
-    """The text does not fit the grammar."""
+    """The text is no expression at all, so it may be a key of the result."""
 
 
 def parse_feel(text: str, declared: tuple[str, ...] = ()) -> Tree:
@@ -134,6 +137,8 @@ def build_tree(rule: str, parts: list[Any]) -> Tree:
             raise DriftgateError(f"'{token}' must be in lower case")
         case "name", [token] if token.startswith("not "):
             raise DriftgateError("'not' needs brackets", fix="Write not(...).")
+        case "name", [token] if " instance of " in token:
+            raise DriftgateError("'instance of' is not supported")
         case "name" | "call", [token, *arguments]:
             return (rule, token.strip("`"), *arguments)
         case "member", [owner, token]:
@@ -169,7 +174,10 @@ def _binary(symbol: str, left: Tree, right: Tree) -> Tree:
 
 def _constant(token: str) -> Any:
     if token[0] in "\"'":
-        return _ESCAPE.sub(lambda m: "'" if m[0] == "\\'" else json.loads(f'"{m[0]}"'), token[1:-1])
+        text = _ESCAPE.sub(lambda m: "'" if m[0] == "\\'" else json.loads(f'"{m[0]}"'), token[1:-1])
+        if re.search("[\ud800-\udfff]", text):
+            raise DriftgateError("a \\u escape in it is only half of a character")
+        return text
     if token[0] in "tfn":
         return json.loads(token)
     number = float(token)

@@ -35,18 +35,29 @@ def run_table(table: Table, scope: Scope) -> list[Trial]:
     try:
         whole = evaluate(once, scope)
         trials = [Trial(once, whole, {})]
-        earlier = {str(row["column"]): row for row in rows_of(scope["previous"])} if each else {}
-        reads_history = table.reads_history
-        for row in rows_of(scope) if each else ():
-            column, inner = str(row["column"]), Scope(row, scope)
-            if reads_history:
-                inner.setdefault("previous", earlier.get(column))
-            trials.append(Trial(each, evaluate(each, inner, whole), row, column))
+        previous = scope["previous"] if each and table.reads_history else None
+        earlier, before = _completed_rows(previous), Scope(previous if isinstance(previous, dict) else {})
+        for key, row in _completed_rows(scope).items() if each else ():
+            inner = Scope(row, scope)
+            inner.setdefault("previous", Scope(earlier[key], before) if key in earlier else None)
+            trials.append(Trial(each, evaluate(each, inner, whole), row, key[0]))
     except RecursionError:
         raise DriftgateError(
             "the table, or a value that it reads, is nested too deeply", table.name
         ) from None
     return trials
+
+
+def _completed_rows(result: Any) -> dict[tuple[str, int], dict[str, Any]]:
+    """Merged monitors each give a column a row. Each also gets the keys that only the others have."""
+    by_column: dict[str, list[dict[str, Any]]] = {}
+    for row in rows_of(result):
+        by_column.setdefault(str(row["column"]), []).append(row)
+    completed = {}
+    for column, rows in by_column.items():
+        shared = {key: value for row in rows for key, value in row.items()} if rows[1:] else {}
+        completed |= {(column, number): shared | row for number, row in enumerate(rows)}
+    return completed
 
 
 def rows_of(result: Any) -> list[dict[str, Any]]:

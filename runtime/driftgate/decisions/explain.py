@@ -1,0 +1,42 @@
+"""Says of each rule whether it matched, with the values that it read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from driftgate.decisions.gaps import evidence, gaps_of, tell
+from driftgate.decisions.model import Grid, Table
+from driftgate.decisions.scope import Scope
+from driftgate.decisions.trials import run_table
+
+_STATES = {True: "matched", False: "not matched", None: "undecided"}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`note` says why a rule is undecided, or that the hit policy set it aside."""
+
+    decision: str
+    column: str | None
+    rule: int
+    state: str
+    values: dict[str, Any]
+    conditions: dict[str, str]
+    note: str
+
+
+def explain(table: Table, scope: Scope) -> Iterator[Explanation]:
+    for trial in run_table(table, scope):
+        for decision in trial.decisions:
+            grid, outcome = decision.logic, trial.outcomes[decision]
+            if not isinstance(grid, Grid):
+                continue
+            counted = {*outcome.open, *(rule for rule, _ in outcome.hits)}
+            for rule, state in zip(grid.rules, outcome.states, strict=True):
+                notes = [tell(gaps_of(decision, rule, trial.outcomes))] if state is None else []
+                if state is not False and rule not in counted:
+                    notes.append(f"another rule comes first under {grid.hit_policy}")
+                read = evidence(grid, rule, outcome)
+                yield Explanation(
+                    decision.name, trial.column, rule.number, _STATES[state], *read, "; ".join(notes)
+                )

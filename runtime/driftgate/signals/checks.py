@@ -67,8 +67,8 @@ def _validate(config: SignalConfig) -> None:
 
     try:
         declared = getattr(signal_class(config.type), "OPTIONS", {"additionalProperties": True})
-    except DriftgateError as error:
-        raise DriftgateError(error.what, _place(config), error.fix) from None
+    except DriftgateError as unknown_type:
+        raise DriftgateError(unknown_type.what, _place(config), unknown_type.fix) from None
     properties = {**declared.get("properties", {}), _RATE: {"type": "integer", "minimum": 0}}
     schema = {"additionalProperties": False, **declared, "properties": properties}
     errors = jsonschema.Draft202012Validator(schema).iter_errors(dict(config.options))

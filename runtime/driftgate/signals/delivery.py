@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from driftgate.decisions.verdicts import Finding, verdict_of
 from driftgate.errors import DriftgateError
 from driftgate.signals import groups, problems, readback, wording
-from driftgate.signals.interface import Event, Message, Signal, Ticket, Tracker, Unavailable
+from driftgate.signals.interface import Message, Signal, Ticket, Tracker, Unavailable
 from driftgate.signals.problems import Problem, Told
 from driftgate.signals.steps import GROUP_QUIET, Known, Step, next_step
 from driftgate.store import tickets as rows
@@ -36,17 +36,15 @@ class Sender:
     sent: Callable[[Message, Ticket], None]
 
 
-def converge(sender: Sender, problem_id: int) -> None:
-    """Does all that the problem needs now, and leaves it due again if it will need more."""
+def converge(sender: Sender, problem_id: int) -> str | None:
+    """Does all that the problem needs now, and leaves it due if it will need more. Says why, if it is stuck."""
     with sender.store.read() as connection:
         problem = problems.find(connection, id=problem_id)[0]
     if problem.address.kind == "run":
         _log_run(sender, problem)
-        return
-    again = None
+        return None
     if isinstance(sender.signal, Tracker):
-        arrived = readback.catch_up(sender.store, sender.signal, sender.type, problem, sender.now())
-        if arrived:
+        if readback.catch_up(sender.store, sender.signal, sender.type, problem, sender.now()):
             _record(sender, problem.id, None)
     elif problem.sending:
         sender.signal.send(Message.from_json(problem.sending["message"]))
@@ -55,22 +53,23 @@ def converge(sender: Sender, problem_id: int) -> None:
     while True:
         with sender.store.write() as connection:
             problem = problems.find(connection, id=problem_id)[0]
-            if problem.sending:  # It may yet turn up.
+            if problem.sending:
                 rows.update_problem(connection, problem.id, due_at=sender.now() + readback.SETTLING)
-                return
+                return "a message got no answer but may have arrived, so it is sought before it is sent again"
             ticket = rows.latest_tickets(connection, problem.id, 1)[0]
             known = Known(**{field.name: getattr(ticket, field.name) for field in fields(Known)})
             step = next_step(problem, known, sender.now())
             if step in (Step.DONE, Step.RESPECT, Step.GATHER):
-                again = _rest(connection, sender, problem, ticket, step)
+                doubted = _rest(connection, sender, problem, ticket, step)
                 break
             message = _prepare(connection, sender, problem, ticket, step)
         if message:
             _send(sender, problem, ticket, message)
         elif step in (Step.REOPEN, Step.CLOSE):
             _move(sender, ticket, step)
-    if again and isinstance(sender.signal, Tracker):
+    if doubted and isinstance(sender.signal, Tracker):
         readback.close_twins(sender.store, sender.signal, problem.id, sender.now())
+    return None
 
 
 def _prepare(
@@ -100,22 +99,12 @@ def _prepare(
         rows.update_ticket(connection, ticket.id, tried_at=now, twins_until=hunt, signal_type=sender.type)
         earlier = rows.latest_tickets(connection, problem.id, 2)[1:]
         related = readback.outside(earlier[0]) if earlier else None
-    event = _event(problem, ticket, step)
+    event = wording.event_of(problem, new=step is Step.CREATE, told_before=bool(ticket.told_at))
     message = wording.compose(problem, event, ticket.key, ticket.id, related)
     told = replace(Told.of(wanted), open=event not in ("resolved", "cleared"))
     sending = {"message": message.to_json(), "told": told.to_json(), "at": now.isoformat()}
     rows.update_problem(connection, problem.id, sending=sending)
     return message
-
-
-def _event(problem: Problem, ticket: rows.Row, step: Step) -> Event:
-    if step is Step.CREATE:
-        return "opened"
-    if not problem.told.open:
-        return "reopened" if ticket.told_at else "updated"
-    if problem.wanted.open:
-        return "updated"
-    return "cleared" if problem.wanted.policy.resolve == "manual" else "resolved"
 
 
 def _send(sender: Sender, problem: Problem, ticket: rows.Row, message: Message) -> None:
@@ -189,11 +178,11 @@ def _rest(connection: sa.Connection, sender: Sender, problem: Problem, ticket: r
 
 
 def _over_the_rate(connection: sa.Connection, sender: Sender, problem: Problem) -> bool:
-    address, since = problem.address, sender.now() - timedelta(hours=1)
+    address = problem.address
     if sender.max_new_per_hour is None or address.kind == "summary":
         return False
     return (
-        rows.count_new_tickets(connection, address.environment, address.signal, since)
+        rows.count_new_tickets(connection, address.environment, address.signal, sender.now())
         >= sender.max_new_per_hour
     )
 

@@ -10,7 +10,7 @@ from driftgate.errors import DriftgateError
 
 Event = Literal["opened", "updated", "resolved", "cleared", "reopened", "run"]
 
-_CUT = "\n[Cut to fit. 'driftgate tickets show' has the whole text.]"
+_CUT = "\n[Cut to fit. 'driftgate tickets' has the whole text.]"
 
 
 class Unavailable(DriftgateError):
@@ -80,7 +80,9 @@ class Message:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Message":
-        lists = {name: [Finding(**finding) for finding in saved[name]] for name in ("findings", "missed")}
+        lists: dict[str, Any] = {
+            name: [Finding(**finding) for finding in saved[name]] for name in ("findings", "missed")
+        }
         return cls(**(saved | lists | {"related": saved["related"] and Ticket(**saved["related"])}))
 
 

@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
-_LONGEST_BACKOFF = timedelta(minutes=15)
-_LONGEST_HOLD = timedelta(days=1)
+
 # After this many in a row the fault is the signal's, and each further try would only wait for a timeout.
 _FAILURES_OF_A_DEAD_SIGNAL = 3
 
@@ -58,19 +57,20 @@ def deliver(
     project: "Project",
     now: Callable[[], datetime],
     *,
+    signal: str | None = None,
     retry_rejected: bool = False,
     wait: bool = True,
     stop: threading.Event | None = None,
 ) -> Report:
-    """Does all that is due. Calls may overlap, in any process: each signal has one sender at a time.
+    """Does all that is due, or one `signal`'s part. Calls may overlap: a signal has one sender at a time.
 
     `retry_rejected` skips the back-off of refused tickets, for when their cause may just have been fixed.
     Without `wait` the work goes on in the background, and the report fills as it does.
     """
     courier = _Courier(store, project, now, retry_rejected, stop or threading.Event(), Report())
     threads = [
-        threading.Thread(target=courier.drain, args=(signal,), name=f"signal-{signal}", daemon=True)
-        for signal in dict.fromkeys(row.signal for row in courier.due())
+        threading.Thread(target=courier.drain, args=(name,), name=f"signal-{name}", daemon=True)
+        for name in dict.fromkeys(row.signal for row in courier.due() if signal in (None, row.signal))
     ]
     for thread in threads:
         thread.start()
@@ -124,7 +124,7 @@ class _Courier:
                 tried.add(problem)
                 try:
                     sender = sender or self._connect(signal)
-                    converge(sender, problem)
+                    stuck = converge(sender, problem)
                 except Exception as error:  # A plugin may raise anything, and must stop only its own signal.
                     failures = 0 if _is_refusal(error) else failures + 1
                     held = isinstance(error, Unavailable) and error.retry_after is not None
@@ -135,13 +135,13 @@ class _Courier:
                 else:
                     failures = 0
                     with self.store.write() as connection:
-                        values = {"attempts": 0, "retry_at": None, "error": None, "rejected": False}
+                        values = {"attempts": 0, "retry_at": None, "error": stuck, "rejected": False}
                         rows.update_problem(connection, problem, **values)
 
     def _connect(self, signal: str) -> Sender:
         if signal not in self.project.signals:
             fix = (
-                "Put it back until its tickets are resolved, or give them up with 'driftgate tickets close'."
+                "Put it back until its tickets are resolved, or end each with 'driftgate tickets N --close'."
             )
             raise DriftgateError(f"the signal '{signal}' is no longer in the project file", fix=fix)
         config = self.project.signals[signal]
@@ -163,13 +163,13 @@ class _Courier:
     def _back_off(self, problem_ids: list[int], error: Exception, text: str) -> None:
         now, rejected, hold_until = self.now(), _is_refusal(error), None
         if isinstance(error, Unavailable) and error.retry_after is not None:
-            hold_until = now + timedelta(seconds=min(error.retry_after, _LONGEST_HOLD.total_seconds()))
+            hold_until = now + timedelta(seconds=min(error.retry_after, rows.LONGEST_HOLD.total_seconds()))
         with self.store.write() as connection:
             for problem in problem_ids:
                 for row in rows.find_problems(connection, id=problem):
                     # 0, 15, 45, 105 seconds and so on. A refusal does not mend itself, so it starts later.
                     doublings = min(row.attempts + 2 * rejected, 10)
-                    delay = min(timedelta(seconds=15 * (2**doublings - 1)), _LONGEST_BACKOFF)
+                    delay = min(timedelta(seconds=15 * (2**doublings - 1)), rows.LONGEST_WAIT)
                     values = {"error": text, "rejected": rejected, "hold_until": hold_until}
                     rows.update_problem(
                         connection, problem, attempts=row.attempts + 1, retry_at=now + delay, **values

@@ -1,7 +1,7 @@
 """Turning a run into what its tickets should say, inside the transaction that stores the run."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
@@ -20,6 +20,8 @@ from driftgate.store.ticket_tables import watches
 if TYPE_CHECKING:
     from driftgate.project.model import Project
 
+_PROJECT_FILE = "project_file"
+_SKEW = timedelta(minutes=5)
 _RAISING = (Action.OPEN, Action.REOPEN, Action.UPDATE, Action.UNCHANGED)
 _RUN_FACTS = ("id", "model", "monitor", "verdict", "at", "window", "snapshot", "model_snapshot", "trigger")
 
@@ -34,7 +36,9 @@ def queue_run(
     catch_up: bool = False,
 ) -> Action:
     """Records what the run means for its tickets. `catch_up` marks a slot that is not the newest due."""
-    environment, subject = project.environment or "", f"{run.model}/{run.monitor}"
+    environment, subject = project.environment or "", _subject(project, run)
+    if subject is None:
+        return Action.STALE
     watch = rows.get_watch(connection, subject)
     if watch is None and follow_renames(connection, project, only=subject):
         watch = rows.get_watch(connection, subject)
@@ -42,6 +46,8 @@ def queue_run(
     # A run that is asked for at a future time must not make all runs until then look old.
     timed = replace(run, at=min(run.at, now))
     before = State.from_json(watch.state if watch else {})
+    if _follows_a_rehearsal(before, run, now):
+        before = replace(before, newest=None)
     action, state = decide(before, timed, policy, muted=muted, catch_up=catch_up)
 
     whole = run.to_json() | {"schedule": schedule_name}
@@ -87,7 +93,7 @@ def retire_missing(connection: sa.Connection, project: "Project", now: datetime)
     def why_ended(subject: str, problem: Problem) -> str | None:
         if subject not in registrations:
             # The monitor may be in a file that cannot be read, and such a file is no registered monitor.
-            unsure = project.broken or subject.endswith("/project_file")
+            unsure = project.broken or subject.endswith(f"/{_PROJECT_FILE}")
             return None if unsure else "The monitor was removed from the project."
         if schedule := registrations[subject].schedule:
             kept = problem.address.signal in schedule.tickets.signals
@@ -134,6 +140,21 @@ def open_since(connection: sa.Connection, model: str, monitor: str) -> datetime 
 def suspect_since(connection: sa.Connection, model: str, monitor: str) -> datetime | None:
     """As `open_since`, but from the first bad run, also while `after` is waiting for more."""
     return _state(connection, f"{model}/{monitor}").suspect_since
+
+
+def _subject(project: "Project", run: Run) -> str | None:
+    """The monitor's key now, or None: it may have been renamed or removed while it ran."""
+    key = f"{run.model}/{run.monitor}"
+    known = any(each.name == run.monitor and each.model == run.model for each in project.registrations)
+    if known or run.monitor == _PROJECT_FILE:
+        return key
+    return next((each.key for each in project.registrations if each.renamed_from == key), None)
+
+
+def _follows_a_rehearsal(state: State, run: Run, now: datetime) -> bool:
+    """Whether the newest run lies in the future, as after `tick --at`, while this one is of the present."""
+    present = abs(datetime.now(UTC) - now) < _SKEW and (run.trigger == "schedule" or now - run.at < _SKEW)
+    return present and state.newest is not None and state.newest > now + _SKEW
 
 
 def _state(connection: sa.Connection, subject: str) -> State:

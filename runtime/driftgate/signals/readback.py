@@ -51,7 +51,7 @@ def catch_up(store: Store, tracker: Tracker, signal_type: str, problem: Problem,
     if seen and tracker.mentions(seen, problem.sending["message"]["id"]):
         return True
     patience = SETTLING if ticket.outside_id else max(SETTLING, tracker.search_lag)
-    if now >= datetime.fromisoformat(problem.sending["at"]) + patience:
+    if abs(now - datetime.fromisoformat(problem.sending["at"])) >= patience:  # It may be from a rehearsal.
         with store.write() as connection:
             rows.update_problem(connection, problem.id, sending=None)
     return False

@@ -49,7 +49,7 @@ def next_step(problem: Problem, ticket: Known, now: datetime) -> Step:
         if not problem.has_news:
             return Step.DONE if wanted.open or wanted.policy.resolve == "manual" else Step.CLOSE
         growing = problem.is_group and wanted.open and problem.told.open
-        if growing and ticket.told_at and now < ticket.told_at + GROUP_QUIET:
+        if growing and ticket.told_at and abs(now - ticket.told_at) < GROUP_QUIET:
             return Step.GATHER
         return Step.COMMENT
 

@@ -24,6 +24,16 @@ _OUTCOMES = {
 }
 
 
+def event_of(problem: Problem, new: bool, told_before: bool) -> Event:
+    if new:
+        return "opened"
+    if not problem.told.open:
+        return "reopened" if told_before else "updated"
+    if problem.wanted.open:
+        return "updated"
+    return "cleared" if problem.wanted.policy.resolve == "manual" else "resolved"
+
+
 def compose(problem: Problem, event: Event, key: str, number: int, related: Ticket | None = None) -> Message:
     """The message that tells a problem's news. `key` and `number` are those of its ticket."""
     wanted, reference = problem.wanted, uuid.uuid4().hex[:16]
@@ -44,7 +54,7 @@ def compose(problem: Problem, event: Event, key: str, number: int, related: Tick
         footer += [
             "",
             "driftgate checks ML models in production. It comments here when the findings change or clear.",
-            f"{ending} History: driftgate tickets show {number}",
+            f"{ending} History: driftgate tickets {number}",
             f"Ticket key: {key}",
         ]
     return Message(
@@ -99,7 +109,9 @@ def _news(problem: Problem, event: Event) -> str:
         ending = "This ticket stays open until a person signs it off." if event == "cleared" else ""
         over = "No monitor has this problem any more." if problem.is_group else "The monitor passes again."
         return f"{event.capitalize()}. {wanted.ending or over} {ending}".rstrip()
-    start = {"updated": "The findings have changed. ", "reopened": "Reopened. "}.get(event, "")
+    start = {"updated": "The findings have changed. ", "reopened": "This needs attention again. "}.get(
+        event, ""
+    )
     if problem.address.kind == "summary":
         return f"{start}More problems arose than may have a ticket each, so the rest are listed here."
     if problem.address.kind == "origin":

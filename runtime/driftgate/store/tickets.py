@@ -5,7 +5,7 @@ import hashlib
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,6 +15,9 @@ from driftgate.store.connection import Store
 from driftgate.store.ticket_tables import problems, ticket_messages, tickets, watches
 
 Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"
+
+LONGEST_WAIT = timedelta(minutes=15)
+LONGEST_HOLD = timedelta(hours=12)
 
 
 def get_watch(connection: sa.Connection, subject: str) -> "Row | None":
@@ -46,14 +49,17 @@ def due_problems(
     connection: sa.Connection, environment: str, now: datetime, retry_rejected: bool
 ) -> Sequence[Row]:
     """What may be sent now. Those that keep failing come last, so that they hold up no other."""
-    mine = problems.c.environment == environment
-    held = sa.select(problems.c.signal).where(
-        mine, problems.c.due_at.is_not(None), problems.c.hold_until > now
-    )
-    ready = problems.c.retry_at.is_(None) | (problems.c.retry_at <= now)
+
+    def ahead(column: sa.Column[datetime], longest: timedelta) -> sa.ColumnElement[bool]:
+        # A time further off than any wait was left by a rehearsal of the future, and binds nobody.
+        return column.is_not(None) & (column > now) & (column <= now + 2 * longest)
+
+    mine = (problems.c.environment == environment) & problems.c.due_at.is_not(None)
+    held = sa.select(problems.c.signal).where(mine, ahead(problems.c.hold_until, LONGEST_HOLD))
+    ready = ~ahead(problems.c.retry_at, LONGEST_WAIT)
     query = (
         sa.select(problems.c.id, problems.c.signal)
-        .where(mine, problems.c.due_at <= now, problems.c.signal.not_in(held.correlate(None)))
+        .where(mine, ~ahead(problems.c.due_at, LONGEST_WAIT), problems.c.signal.not_in(held.correlate(None)))
         .where(ready | problems.c.rejected if retry_rejected else ready)
         .order_by(problems.c.kind == "summary", problems.c.attempts, problems.c.id)
     )
@@ -82,8 +88,10 @@ def update_ticket(connection: sa.Connection, ticket: int, /, **values: Any) -> N
     connection.execute(tickets.update().where(tickets.c.id == ticket), values)
 
 
-def count_new_tickets(connection: sa.Connection, environment: str, signal: str, since: datetime) -> int:
-    query = sa.select(sa.func.count()).select_from(tickets.join(problems)).where(tickets.c.tried_at > since)
+def count_new_tickets(connection: sa.Connection, environment: str, signal: str, now: datetime) -> int:
+    """How many were made, or may have been, in the last hour."""
+    recent = (tickets.c.tried_at > now - timedelta(hours=1)) & (tickets.c.tried_at < now + LONGEST_WAIT)
+    query = sa.select(sa.func.count()).select_from(tickets.join(problems)).where(recent)
     query = query.where(problems.c.environment == environment, problems.c.signal == signal)
     return connection.execute(query.where(problems.c.kind != "summary")).scalar_one()
 

@@ -87,7 +87,7 @@ class Site:
             raise SystemExit(f"tick exited {process.returncode}:\n{output}")
 
     def settle(self):
-        """Delivers for an hour, with no new slot. Gives the runs of each slot, and how much is undelivered."""
+        """Delivers for an hour, with no new slot. Gives the runs by slot, and the undelivered count."""
         project = load_project(self.folder / "driftgate.yaml")
         with closing(Store(self.store_url)) as store:
             for _ in range(4):
@@ -110,7 +110,7 @@ class Killer:
         self._alive, self._lock, self._left, self._odds = set(), threading.Lock(), 0, 0.0
 
     def play_hour(self, allowed, events):
-        """`allowed` is how many kills there may have been by its end; `events` about how many could set one off."""
+        """`allowed` bounds the kills so far. About so many `events` will have a chance to set one off."""
         self._left = allowed - self.kills.total()
         self._odds = 1.5 * self._left / events
         with ThreadPoolExecutor(2) as pool:

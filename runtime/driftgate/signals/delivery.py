@@ -37,7 +37,7 @@ class Sender:
 
 
 def converge(sender: Sender, problem_id: int) -> str | None:
-    """Does all that the problem needs now, and leaves it due if it will need more. Says why, if it is stuck."""
+    """Does all that the problem needs now, and leaves it due if it needs more. If it is stuck, says why."""
     with sender.store.read() as connection:
         problem = problems.find(connection, id=problem_id)[0]
     if problem.address.kind == "run":

@@ -4,6 +4,8 @@ import copy
 import json
 import operator
 import re
+import subprocess
+import sys
 from contextlib import suppress
 from itertools import product
 from xml.etree import ElementTree
@@ -11,10 +13,12 @@ from xml.etree import ElementTree
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from driftgate.bundled import default_table
 from driftgate.decisions.check import check_table
 from driftgate.decisions.explain import explain
 from driftgate.decisions.functions import FUNCTIONS
 from driftgate.decisions.reader import parse_table
+from driftgate.decisions.syntax import parse_feel
 from driftgate.decisions.trials import result_scope
 from driftgate.errors import DriftgateError
 from tests.decisions.tables import decision, dmn, grid, judged, rules, table, tagged
@@ -111,6 +115,24 @@ def test_check_finds_just_the_overlaps_and_dead_rules_that_trying_finds(drawn):
     for (i, one), (j, other) in product(enumerate(matched, 1), repeat=2):
         assert (f"rule {i} can never fire" in report) == (not one)
         assert (f"rules {i} and {j} overlap" in report) == (i < j and bool(one & other))
+
+
+constants = st.sampled_from(["1", "-.5", "3.2E-05", "007", '"a..b"', "'\\''", "true", "null"])
+shapes = st.sampled_from(["{}", "<{}", ">= {}", "!={}", "={}", "not({})", "[{}..{}[", "]{}..{}]", "({}..{})"])
+
+
+@given(shapes, constants, constants)
+def test_the_shortcut_for_simple_cells_agrees_with_the_parser(shape, one, other):
+    text = shape.format(one, other)
+    assert repr(parse_feel(text)) == repr(parse_feel(f"({text})"))
+
+
+def test_the_default_table_loads_without_the_parser():
+    code = f"import sys, driftgate.decisions.reader as r; r.load_table({str(default_table('data_drift'))!r})"
+    done = subprocess.run(
+        [sys.executable, "-c", f"{code}; print('lark' in sys.modules)"], capture_output=True
+    )
+    assert done.stdout.strip() == b"False"
 
 
 SPACED_WORDS = r"""

@@ -99,7 +99,8 @@ REFUSED = {
     "'other.dmn#x', but external": dmn(decision("d", expression("1"), ["x"]).replace("#x", "other.dmn#x")),
     "'#x', which is no decision": dmn(decision("d", expression("1"), ["x"])),
     "requires itself": dmn(decision("a", expression("1"), ["b"]), decision("b", expression("1"), ["a"])),
-    "more than 32 deep": dmn(*chain(2000)),
+    "more than 32 deep": dmn(*chain(1500)),
+    "more than 2,000 decisions": dmn(*chain(2000)),
     "each other more than 32": dmn(*reversed(chain(40))),
     "more than 1,000,000 steps": dmn(
         needing("f0", expression("1")), *DOUBLING, knowledge("f25", expression("n"))

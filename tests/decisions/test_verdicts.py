@@ -174,3 +174,17 @@ def test_rows_of_merged_monitors_complete_each_other_and_hide_nothing():
     for p_values in ((0.5, 0.001), (0.001, 0.5), (0.001, 0.001)):
         rows = [{"column": "a", "psi": 1, "p_value": p_values[0]}, {"column": "a", "p_value": p_values[1]}]
         assert [finding.severity for finding in judged(thresholds, {"columns": rows}).findings] == ["fail"]
+
+
+def test_doubts_of_several_decisions_are_one_finding_too():
+    model = file_of(*(decision(name, grid(["column", name], [["-", "> 1", "false"]])) for name in "ab"))
+    (finding,) = judged(model, {"columns": [{"column": "x", "a": None, "b": None}]}).findings
+    assert (finding.column, finding.reason) == ("x", "Could not check 2 rules: no value for a, b")
+    assert len(judged(model, {}).findings) == 1
+
+
+def test_a_doubt_that_columns_share_is_as_bad_as_its_worst_rule():
+    mild = {"when": {"column": "a", "rows": "< 9"}, "severity": "warn"}
+    thresholds = rules(mild, {"when": {"column": "b", "rows": "< 9"}})
+    (finding,) = judged(thresholds, {"rows": None, "columns": [row("a", 0), row("b", 0)]}).findings
+    assert (finding.severity, finding.column) == ("inconclusive", None)

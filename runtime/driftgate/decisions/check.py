@@ -87,8 +87,9 @@ def _unknown_names(decision: Decision, emits: Emits, metadata: Mapping[str, Any]
 
 def _readers(decision: Decision, metadata: Mapping[str, Any]) -> Iterator[tuple[Expression, bool, bool]]:
     """Each expression, whether it is an input, and whether a rule that may apply to this model needs it."""
-    if not isinstance(grid := decision.logic, Grid):
-        yield decision.logic, False, True
+    grid = decision.logic
+    if not isinstance(grid, Grid):
+        yield grid, False, True
         return
     facts = Scope({**metadata, "metadata": dict(metadata)})
     inputs = evaluate_grid(grid, facts).inputs

@@ -1,114 +1,90 @@
 """Findings for what a table could not decide: one for each cause, however many rules and columns share it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import Any
 
-from driftgate.decisions.findings import Doubt, category_of, gather, severity_of
-from driftgate.decisions.gaps import MOST_NAMED, Gap, tell
-from driftgate.decisions.model import Decision, Grid
+from driftgate.decisions.findings import Doubt, output_of, severity_of
+from driftgate.decisions.gaps import MOST_NAMED, Gap, evidence, tell
+from driftgate.decisions.model import Grid, Rule
 from driftgate.decisions.scope import Scope
 from driftgate.decisions.syntax import walk
-from driftgate.decisions.trials import Trial, rows_of
+from driftgate.decisions.trials import rows_of
 from driftgate.decisions.values import literal
 from driftgate.decisions.verdicts import Finding
 from driftgate.errors import suggest
 
 
-def report_doubts(
-    prefix: str, decision: Decision, doubted: list[tuple[Trial, list[Doubt]]], scope: Scope
-) -> list[Finding]:
+def report_doubts(table: str, doubts: list[Doubt], scope: Scope) -> Iterator[Finding]:
     """Doubts are grouped by column, or by what is unknown when that is not particular to a column."""
-    if not doubted:
-        return []
-    keys = {key for row in rows_of(scope) for key in row}
-    groups: dict[tuple[str | None, str], tuple[Trial, list[Doubt]]] = {}
-    for trial, doubts in doubted:
-        for doubt in doubts:
-            is_general = trial.column is None or all(_is_general(gap, keys, scope) for gap in doubt.gaps)
-            names = ",".join(sorted({gap.name for gap in doubt.gaps}))
-            first, group = groups.setdefault(
-                (None, f":{names}") if is_general else (trial.column, ""), (trial, [])
-            )
-            if first is trial:
-                group.append(doubt)
-    return [
-        replace(_finding(f"{prefix}:undecided{names}", decision, trial, doubts, keys, scope), column=column)
-        for (column, names), (trial, doubts) in groups.items()
-    ]
+    row_keys = {key for row in rows_of(scope) for key in row} if doubts else set()
+    groups: dict[tuple[str | None, str], dict[Rule, Doubt]] = {}
+    for doubt in doubts:
+        column, name = doubt.trial.column, f"{table}#undecided"
+        if column is None or all(_is_general(gap, row_keys, scope) for gap in doubt.gaps):
+            column, name = None, f"{name}:{','.join(sorted({gap.name for gap in doubt.gaps}))}"
+        groups.setdefault((column, name), {}).setdefault(doubt.rule, doubt)
+    for (column, name), group in groups.items():
+        yield _finding(name, column, list(group.values()), row_keys, scope)
 
 
 def _is_general(gap: Gap, row_keys: set[str], scope: Scope) -> bool:
     if gap.why == "no history":
         return scope["previous"] is None
-    return gap.why != "mismatch" and gap.name.removeprefix("previous.").partition(".")[0] not in row_keys
+    return gap.why != "mismatch" and row_keys.isdisjoint((gap.name, *gap.name.split(".")[:2]))
 
 
-def _finding(
-    name: str, decision: Decision, trial: Trial, doubts: list[Doubt], row_keys: set[str], scope: Scope
-) -> Finding:
-    assert isinstance(decision.logic, Grid)
-    rules = [doubt.rule for doubt in doubts]
-    gaps = list({gap.name: gap for doubt in doubts for gap in doubt.gaps}.values())
-    numbers = ", ".join(str(rule.number) for rule in rules)
-    which = (
-        f"{len(rules)} rules"
-        if len(rules) > MOST_NAMED
-        else f"rules {numbers}"
-        if rules[1:]
-        else rules[0].label
-    )
-    reason = f"Could not check {which}: {tell(gaps)}"
-    if (
-        len(gaps) == 1
-        and gaps[0].why == "missing"
-        and (hint := _hint(gaps[0].name, decision, row_keys, scope))
-    ):
-        reason = f"{reason}. {hint}"
-    values, conditions = gather(decision.logic, rules, decision, trial)
-    unknown = {gap.name: values.get(gap.name) for gap in gaps}
-    cause = trial.row.get("cause") if name.endswith(":undecided") else None
+def _finding(name: str, column: str | None, doubts: list[Doubt], row_keys: set[str], scope: Scope) -> Finding:
+    gaps = {gap.name: gap for doubt in doubts for gap in doubt.gaps}
+    values: dict[str, Any] = dict.fromkeys(gaps)
+    conditions: dict[str, str] = {}
+    category = None
+    for doubt in reversed(doubts):
+        grid, outcome = doubt.decision.logic, doubt.trial.outcomes[doubt.decision]
+        assert isinstance(grid, Grid)
+        read, cells = evidence(grid, doubt.rule, outcome)
+        values |= {key: read[key] for key in read if key in gaps}
+        conditions |= {key: cells[key] for key in cells if key in gaps}
+        category = output_of(doubt.rule, "category", outcome.scope) or category
+    reason = f"Could not check {_which(doubts)}: {tell(list(gaps.values()))}"
+    gap, *others = gaps.values()
+    if gap.why == "missing" and not others:
+        reason += _hint(gap.name, doubts[0].decision.per_column, row_keys, scope)
+    cause = doubts[0].trial.row.get("cause") if column is not None else None
     return Finding(
         severity="warn" if all(doubt.severity == "warn" for doubt in doubts) else "inconclusive",
         reason=reason,
         rule=name,
-        category=category_of(rules, trial.outcomes[decision].scope),
-        values=unknown,
-        conditions={key: cell for key, cell in conditions.items() if key in unknown},
+        category=category,
+        column=column,
+        values=values,
+        conditions=conditions,
         cause=cause if isinstance(cause, dict) else None,
     )
 
 
-def _hint(name: str, decision: Decision, row_keys: set[str], scope: Scope) -> str | None:
+def _which(doubts: list[Doubt]) -> str:
+    if len(doubts) == 1:
+        return doubts[0].rule.label
+    if len(doubts) > MOST_NAMED or any(doubt.decision is not doubts[0].decision for doubt in doubts):
+        return f"{len(doubts)} rules"
+    return f"rules {', '.join(str(doubt.rule.number) for doubt in doubts)}"
+
+
+def _hint(name: str, per_column: bool, row_keys: set[str], scope: Scope) -> str:
     if name in row_keys:
-        return (
-            None if decision.per_column else "Each column has one: add the input 'column' to test them all."
-        )
-    return suggest(name, row_keys if decision.per_column else scope)
+        return "" if per_column else ". Each column has one: add the input 'column' to test them all."
+    near = suggest(name, row_keys if per_column else scope)
+    return f". {near}" if near else ""
 
 
-def unknown_columns(prefix: str, decision: Decision, columns: list[str], scope: Scope) -> Iterator[Finding]:
+def unknown_columns(prefix: str, grid: Grid, columns: list[str], scope: Scope) -> Iterator[Finding]:
     """Findings for the failing rules that name their columns, when the result has none of those."""
-    grid = decision.logic
-    assert isinstance(grid, Grid)
     for rule in grid.rules:
         for position, cell in rule.cells:
-            if grid.inputs[position].name != "column":
-                continue
-            nodes = list(walk(cell.tree))
-            named = [node[1] for node in nodes if node[0] == "const"]
-            is_list = all(node[0] in ("or", "=", "input", "const") for node in nodes)
-            if (
-                named
-                and is_list
-                and not any(n in columns for n in named)
-                and (severity := severity_of(rule, scope))
-            ):
+            named = cell.limits if grid.inputs[position].name == "column" else []
+            is_list = named and all(node[0] in ("or", "=", "input", "const") for node in walk(cell.tree))
+            if is_list and not any(name in columns for name in named) and severity_of(rule, scope):
                 absent = " or ".join(map(literal, named))
                 what = f"Could not check {rule.label}: the result has no column {absent}"
-                hint = suggest(str(named[0]), columns)
-                mild = severity == "warn"
-                yield Finding(
-                    "warn" if mild else "inconclusive",
-                    f"{what}. {hint}" if hint else what,
-                    f"{prefix}:{rule.id}:no-column",
-                )
+                near = suggest(str(named[0]), columns)
+                yield Finding("inconclusive", f"{what}. {near}" if near else what, f"{prefix}:{rule.id}")

@@ -191,10 +191,10 @@ def _logic(runs: list[Run], decisive: bool) -> Run:
         answer: bool | None = not decisive
         for operand in runs:
             truth = operand(scope, value)
-            if truth is decisive:
-                return decisive
             if type(truth) is not bool:
                 answer = None
+            elif truth is decisive:
+                return truth
         return answer
 
     return run

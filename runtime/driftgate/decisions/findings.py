@@ -11,13 +11,15 @@ from driftgate.decisions.trials import Trial
 from driftgate.decisions.values import literal, shorten
 from driftgate.decisions.verdicts import Finding, Severity
 
-BOOKKEEPING = ("column", "role", "data_class", "status")
+_BOOKKEEPING = ("column", "role", "data_class", "status")
 
 
 @dataclass(frozen=True)
 class Doubt:
     """A rule that might have fired."""
 
+    decision: Decision
+    trial: Trial
     rule: Rule
     severity: Severity
     gaps: list[Gap]
@@ -25,13 +27,13 @@ class Doubt:
 
 def severity_of(rule: Rule, scope: Scope) -> Severity | None:
     """What the rule gives if it matches; None if it passes."""
-    if (_output(rule, "severity", scope) or "").strip().lower() == "warn":
+    if (output_of(rule, "severity", scope) or "").strip().lower() == "warn":
         return "warn"
     passes = rule.by_role["passes"].run(scope, None)
     return None if passes is True else "fail" if passes is False else "inconclusive"
 
 
-def _output(rule: Rule, name: str, scope: Scope) -> str | None:
+def output_of(rule: Rule, name: str, scope: Scope) -> str | None:
     value = rule.by_role[name].run(scope, None) if name in rule.by_role else None
     return value if value is None or isinstance(value, str) else literal(value)
 
@@ -51,7 +53,9 @@ def decide(prefix: str, decision: Decision, trial: Trial) -> tuple[list[Finding]
     for rule in outcome.open:
         severity, gaps = severity_of(rule, scope), gaps_of(decision, rule, trial.outcomes)
         if severity or must_match or any(gap.why == "mismatch" for gap in gaps):
-            doubts.append(_doubt(rule, severity if not must_match else "fail", gaps))
+            doubts.append(
+                Doubt(decision, trial, rule, _doubtful("fail" if must_match else severity, gaps), gaps)
+            )
     if must_match and outcome.open:
         return findings, doubts
     for rule, _ in outcome.hits:
@@ -59,11 +63,11 @@ def decide(prefix: str, decision: Decision, trial: Trial) -> tuple[list[Finding]
         if not isinstance(passes.run(scope, None), bool):
             unfit = Gap("passes", "mismatch", f"'{shorten(passes.text)}' is neither true nor false")
             gaps = unknown_names(passes, decision, trial.outcomes) or [unfit]
-            doubts.append(_doubt(rule, severity_of(rule, scope), gaps))
+            doubts.append(Doubt(decision, trial, rule, _doubtful(severity_of(rule, scope), gaps), gaps))
         elif severity := severity_of(rule, scope):
             findings.append(_fired(f"{prefix}:{rule.id}", severity, grid, rule, decision, trial))
     if must_match and not grid.default:
-        values, conditions = gather(grid, list(grid.rules), decision, trial)
+        values, conditions = _gather(grid, list(grid.rules), decision, trial)
         reason = f"No passing rule of '{decision.name}' matched"
         rule_id = f"{prefix}:no-match"
         findings.append(Finding("fail", reason, rule_id, None, trial.column, None, values, conditions))
@@ -77,29 +81,29 @@ def _needs_a_match(grid: Grid, scope: Scope) -> bool:
     return grid.only_passes
 
 
-def _doubt(rule: Rule, severity: Severity | None, gaps: list[Gap]) -> Doubt:
+def _doubtful(severity: Severity | None, gaps: list[Gap]) -> Severity:
     """A null can do no worse than the rule itself, and a history that has not begun is nobody's fault."""
     whys = {gap.why for gap in gaps}
     is_mild = whys <= ({"no history", "null"} if severity == "warn" else {"no history"})
-    return Doubt(rule, "warn" if is_mild else "inconclusive", gaps)
+    return "warn" if is_mild else "inconclusive"
 
 
 def _fired(
     name: str, severity: Severity, grid: Grid, rule: Rule, decision: Decision, trial: Trial
 ) -> Finding:
     scope = trial.outcomes[decision].scope
-    values, conditions = gather(grid, [rule] if rule.number else list(grid.rules), decision, trial)
+    values, conditions = _gather(grid, [rule] if rule.number else list(grid.rules), decision, trial)
     cause = trial.row.get("cause")
     return Finding(
         severity=severity,
-        reason=_output(rule, "reason", scope) or _describe(rule, conditions),
+        reason=output_of(rule, "reason", scope) or _describe(rule, conditions),
         rule=name,
-        category=_output(rule, "category", scope) or None,
+        category=output_of(rule, "category", scope) or None,
         column=trial.column,
         values=values,
         conditions=conditions if rule.number else {},
         cause=cause if isinstance(cause, dict) else None,
-        action=_output(rule, "action", scope) or None,
+        action=output_of(rule, "action", scope) or None,
     )
 
 
@@ -114,7 +118,7 @@ def _spell(conditions: dict[str, str]) -> Iterator[str]:
         yield cell if name in cell else f"{name} is {cell}"
 
 
-def gather(
+def _gather(
     grid: Grid, rules: list[Rule], decision: Decision, trial: Trial
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The rules' values and conditions, without the inputs that only pick a row."""
@@ -125,12 +129,8 @@ def gather(
         values |= read
         for name, cell in conditions.items():
             cells.setdefault(name, {})[cell] = None
-    hidden = BOOKKEEPING if decision.per_column else ()
+    hidden = _BOOKKEEPING if decision.per_column else ()
     return (
         {name: value for name, value in values.items() if name not in hidden},
         {name: ", ".join(texts) for name, texts in cells.items() if name not in hidden},
     )
-
-
-def category_of(rules: list[Rule], scope: Scope) -> str | None:
-    return next(filter(None, (_output(rule, "category", scope) for rule in rules)), None)

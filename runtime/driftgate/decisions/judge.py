@@ -7,9 +7,9 @@ from typing import Any
 
 from driftgate.decisions.doubts import report_doubts, unknown_columns
 from driftgate.decisions.evaluation import disallowed
-from driftgate.decisions.findings import decide
+from driftgate.decisions.findings import Doubt, decide
 from driftgate.decisions.history import History
-from driftgate.decisions.model import Table
+from driftgate.decisions.model import Grid, Table
 from driftgate.decisions.scope import Scope
 from driftgate.decisions.trials import Trial, result_scope, rows_of, run_table
 from driftgate.decisions.values import kind, to_json
@@ -70,21 +70,21 @@ def _findings(name: str, table: Table, trials: list[Trial], scope: Scope) -> Ite
     for input_name, allowed in table.allowed.items():
         for key, what in disallowed(input_name, scope.find(input_name), allowed, scope).items():
             yield Finding("inconclusive", what, f"{name}#{key}")
+    doubts: list[Doubt] = []
+    for trial in trials:
+        decided = [decide(f"{name}#{decision.id}", decision, trial) for decision in trial.decisions]
+        fired = [finding for findings, _ in decided for finding in findings]
+        yield from fired
+        # A column that fails for being absent or empty has no metrics either, which is no news.
+        has_failed = trial.column is not None and any(finding.severity == "fail" for finding in fired)
+        for _, found in decided:
+            doubts += [d for d in found if not (has_failed and all(gap.why == "null" for gap in d.gaps))]
+    yield from report_doubts(name, doubts, scope)
     columns = [trial.column for trial in trials if trial.column is not None]
     for decision in table.decisions:
-        prefix = f"{name}#{decision.id}"
-        doubted = []
-        for trial in trials[1:] if decision.per_column else trials[:1]:
-            fired, doubts = decide(prefix, decision, trial)
-            yield from fired
-            # A column that fails for being absent or empty has no metrics either, which is no news.
-            if trial.column is not None and any(finding.severity == "fail" for finding in fired):
-                doubts = [doubt for doubt in doubts if any(gap.why != "null" for gap in doubt.gaps)]
-            if doubts:
-                doubted.append((trial, doubts))
-        yield from report_doubts(prefix, decision, doubted, scope)
-        if decision.per_column and decision.is_threshold and columns:
-            yield from unknown_columns(prefix, decision, columns, scope)
-        elif decision.per_column and decision.is_threshold:
-            reason = f"Could not check '{decision.name}': it tests each column, and the result has no columns"
-            yield Finding("inconclusive", reason, f"{prefix}:no-columns")
+        if isinstance(grid := decision.logic, Grid) and grid.is_threshold and decision.per_column:
+            if not columns:
+                reason = f"Could not check {name}: it tests each column, and the result has no columns"
+                yield Finding("inconclusive", reason, f"{name}#no-columns")
+                return
+            yield from unknown_columns(f"{name}#{decision.id}", grid, columns, scope)

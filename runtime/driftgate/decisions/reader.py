@@ -12,10 +12,11 @@ from driftgate.decisions.evaluation import evaluate_grid, settled_value
 from driftgate.decisions.expressions import Expression, Function, compile_expression
 from driftgate.decisions.grids import LANGUAGE, read_grid
 from driftgate.decisions.model import Decision, Grid, Table
-from driftgate.decisions.syntax import NULL, Tree
+from driftgate.decisions.syntax import NULL, Tree, is_plain_name
 from driftgate.errors import DriftgateError
 
 MAX_CHAIN = 32
+MAX_PARTS = 2_000
 _SUPPORTED = ("decisionTable", "literalExpression", "invocation", "context", "list", "relation")
 _UNSUPPORTED = ("functionDefinition", "conditional", "filter", "for", "every", "some")
 
@@ -35,6 +36,8 @@ def parse_table(xml: str | bytes, name: str, where: str | None = None, threshold
     """`name` identifies the table in findings, and `where` in errors."""
     where = where or name
     root = open_document(xml, where)
+    if len(root) > MAX_PARTS:
+        raise DriftgateError(f"the file has more than {MAX_PARTS:,} decisions, inputs and types", where)
     reader = _Reader.of(root, where)
     for element in root.findall("decision"):
         reader.read(element, ())
@@ -67,7 +70,8 @@ class _Reader:
         names = {
             e.get("name", "").strip() for e in root.iter() if e.tag in (*named, "itemComponent", "output")
         }
-        cells = Cells(root.get(LANGUAGE, "feel"), tuple(sorted(n for n in names if n[:1].isidentifier())))
+        odd = sorted(name for name in names if name[:1].isidentifier() and not is_plain_name(name))
+        cells = Cells(root.get(LANGUAGE, "feel"), tuple(odd))
         reader = cls(root, where, cells, {element.get("id", ""): element for element in root})
         for item in root.findall("itemDefinition"):
             if allowed := reader.allowed_values(item):

@@ -72,6 +72,8 @@ NUMBER: /{NUMBER}/
 STRING: /{STRING}/
 %ignore /\s+|\/\/.*|\/\*[\s\S]*?\*\//
 """
+_VALUE = rf"(-?{NUMBER}|{STRING}|true|false|null)"
+_SIMPLE = re.compile(rf"(?:([<>]=?|!?=) *)?{_VALUE}|([\[(\]]){_VALUE}\.\.{_VALUE}([\])\[])|not\({_VALUE}\)")
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[\\nrtbf\"']")
 
 
@@ -111,13 +113,40 @@ class UnreadableError(DriftgateError):
 
 
 def parse_feel(text: str, declared: tuple[str, ...] = ()) -> Tree:
-    """`declared` are the file's own names, which may hold keywords and signs, as `Years in Job` does."""
-    odd = [name for name in declared if name in text and not is_plain_name(name)]
+    """`declared` are those of the file's own names that hold keywords or signs, as `Years in Job` does."""
+    if tree := _parse_simple(text):
+        return tree
+    odd = [name for name in declared if name in text]
     if odd:
         names = "|".join(map(re.escape, sorted(odd, key=len, reverse=True)))
         pattern = rf"{STRING}|`[^`]*`|(?<!\w)({names})(?!\w)"
         text = re.sub(pattern, lambda found: f"`{found[1]}`" if found[1] else found[0], text)
     return parse(text, _FEEL, build_tree)
+
+
+def _parse_simple(text: str) -> Tree | None:
+    """Most tables hold only such cells, and so need not wait for the parser to be built."""
+
+    def constant(token: str) -> Tree:
+        return ("const", -_constant(token[1:]) if token[0] == "-" else _constant(token))
+
+    found = _SIMPLE.fullmatch(text) if len(text) <= MAX_CHARACTERS else None
+    match found and found.groups():
+        case (None, str() as value, *_):
+            return constant(value)
+        case (str() as symbol, value, *_):
+            return ("unary", symbol, constant(value))
+        case (_, _, str() as start, low, high, end, _):
+            return (
+                "range",
+                ">" + "=" * (start == "["),
+                constant(low),
+                "<" + "=" * (end == "]"),
+                constant(high),
+            )
+        case (*_, str() as value):
+            return ("call", "not", constant(value))
+    return None
 
 
 def is_plain_name(text: str) -> bool:

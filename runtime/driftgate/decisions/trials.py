@@ -53,7 +53,7 @@ def _completed_rows(result: Any) -> dict[tuple[str, int], dict[str, Any]]:
     by_column: dict[str, list[dict[str, Any]]] = {}
     for row in rows_of(result):
         by_column.setdefault(str(row["column"]), []).append(row)
-    completed = {}
+    completed: dict[tuple[str, int], dict[str, Any]] = {}
     for column, rows in by_column.items():
         shared = {key: value for row in rows for key, value in row.items()} if rows[1:] else {}
         completed |= {(column, number): shared | row for number, row in enumerate(rows)}

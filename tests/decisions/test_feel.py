@@ -70,6 +70,7 @@ def test_a_null_or_a_value_of_another_type_is_undecided(cell, value):
         ("0.85 - 0.8", 0.05),
         ("-2 ** 2", 4),
         ("1 / 0", None),
+        ('number("sNaN")', None),
         ("10 ** 1000000000", None),
         ('if 1 < 2 then "a" else "b"', "a"),
         ('if nothing < 2 then "a" else "b"', None),

@@ -144,3 +144,8 @@ def test_an_output_outside_its_allowed_values_is_refused():
 def test_an_absent_file_is_named(tmp_path):
     with pytest.raises(DriftgateError, match=r"none\.dmn: cannot read the decision table: No such file"):
         load_table(tmp_path / "none.dmn")
+
+
+def test_a_blank_rule_with_a_remark_says_nothing():
+    blank = f"<rule><inputEntry/><outputEntry/><outputEntry/>{tagged('annotationEntry', 'To do')}</rule>"
+    assert judged(file_of(LOW.replace("</rule>", f"</rule>{blank}")), {"auc": 1}).verdict == "pass"

@@ -8,7 +8,7 @@ from typing import Any
 from driftgate.decisions.coverage import coverage_of
 from driftgate.decisions.evaluation import evaluate_grid
 from driftgate.decisions.expressions import Expression
-from driftgate.decisions.gaps import is_spelt_as_key
+from driftgate.decisions.gaps import is_spelt_as_key, nearest
 from driftgate.decisions.history import History
 from driftgate.decisions.model import Decision, Grid, Table
 from driftgate.decisions.scope import Scope
@@ -80,7 +80,7 @@ def _unknown_names(decision: Decision, emits: Emits, metadata: Mapping[str, Any]
         if name in row:
             advice = "Each column has one: add the input 'column' to test them all."
         else:
-            advice = suggest(name, known) or "If it is text, put it in double quotes."
+            advice = nearest(name, sorted(known)) or "If it is text, put it in double quotes."
         what = f"'{shorten(name)}' is not emitted by the monitor, nor in the model's metadata"
         yield Problem(f"{what}. {advice}", matters)
 

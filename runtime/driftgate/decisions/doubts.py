@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from driftgate.decisions.findings import Doubt, output_of, severity_of
-from driftgate.decisions.gaps import MOST_NAMED, Gap, evidence, tell
+from driftgate.decisions.gaps import MOST_NAMED, Gap, evidence, nearest, tell
 from driftgate.decisions.model import Grid, Rule
 from driftgate.decisions.scope import Scope
 from driftgate.decisions.syntax import walk
 from driftgate.decisions.trials import rows_of
 from driftgate.decisions.values import literal
 from driftgate.decisions.verdicts import Finding
-from driftgate.errors import suggest
 
 
 def report_doubts(table: str, doubts: list[Doubt], scope: Scope) -> Iterator[Finding]:
@@ -73,7 +72,7 @@ def _which(doubts: list[Doubt]) -> str:
 def _hint(name: str, per_column: bool, row_keys: set[str], scope: Scope) -> str:
     if name in row_keys:
         return "" if per_column else ". Each column has one: add the input 'column' to test them all."
-    near = suggest(name, row_keys if per_column else scope)
+    near = nearest(name, sorted(row_keys) if per_column else scope)
     return f". {near}" if near else ""
 
 
@@ -86,5 +85,5 @@ def unknown_columns(prefix: str, grid: Grid, columns: list[str], scope: Scope) -
             if is_list and not any(name in columns for name in named) and severity_of(rule, scope):
                 absent = " or ".join(map(literal, named))
                 what = f"Could not check {rule.label}: the result has no column {absent}"
-                near = suggest(str(named[0]), columns)
+                near = nearest(str(named[0]), columns)
                 yield Finding("inconclusive", f"{what}. {near}" if near else what, f"{prefix}:{rule.id}")

@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from driftgate.decisions import values
@@ -41,6 +42,10 @@ class Expression:
     def constant(self) -> Any:
         """The value, if it is written out; otherwise None."""
         return self.tree[1] if self.tree[0] == "const" else None
+
+    @cached_property
+    def reads_input(self) -> bool:
+        return INPUT in walk(self.tree)
 
     @property
     def limits(self) -> list[Any]:

@@ -30,10 +30,10 @@ def call(name: str, arguments: list[Any]) -> Any:
         return None
     try:
         value = FUNCTIONS[name](*arguments)
+        if isinstance(value, decimal.Decimal):
+            return from_decimal(value)
     except (*UNCOMPUTABLE, re.error):
         return None
-    if isinstance(value, decimal.Decimal):
-        return from_decimal(value)
     return None if isinstance(value, str | list) and len(value) > MAX_LENGTH else value
 
 

@@ -1,14 +1,17 @@
 """Says what a rule read, and why it could not be decided."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from heapq import nlargest
 from typing import Any
 
 from driftgate.decisions.evaluation import Outcome, Outcomes
 from driftgate.decisions.expressions import Expression
 from driftgate.decisions.model import Decision, Grid, Rule
 from driftgate.decisions.scope import Scope
-from driftgate.decisions.syntax import INPUT, walk
 from driftgate.decisions.values import kind, literal, shorten, to_json
+from driftgate.errors import suggest
 
 MOST_NAMED = 6
 _WORDINGS = {
@@ -67,7 +70,7 @@ def gaps_of(decision: Decision, rule: Rule, outcomes: Outcomes) -> list[Gap]:
         if isinstance(cell.run(outcome.scope, value), bool):
             continue
         found = unknown_names(cell, decision, outcomes)
-        if kind(value) == "null" and INPUT in walk(cell.tree):
+        if kind(value) == "null" and cell.reads_input:
             is_key = outcome.scope.has(column.name) or is_spelt_as_key(column.name)
             inner = unknown_names(column.expression, decision, outcomes)
             is_whole = is_key and len(inner) == len(column.expression.names) and not decision.requires
@@ -81,6 +84,16 @@ def gaps_of(decision: Decision, rule: Rule, outcomes: Outcomes) -> list[Gap]:
     return list(dict.fromkeys(gaps))
 
 
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """`suggest`, among thousands of keys: only those that share the most with the name are weighed."""
+    pieces = {name[start : start + 3].lower() for start in range(len(name))}
+    likely = nlargest(
+        50, known, key=lambda other: sum(map(other.lower().__contains__, pieces)) - len(other) / 99
+    )
+    return suggest(name, likely)
+
+
+@lru_cache(maxsize=1024)
 def is_spelt_as_key(text: str) -> bool:
     """`a-b` is more likely one key than a subtraction, and `a - b` the other way round."""
     return not any(mark in text for mark in (" - ", " + ", " * ", " / ", "(", "[", "`", "previous."))

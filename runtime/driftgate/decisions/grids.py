@@ -10,7 +10,6 @@ from driftgate.decisions.evaluation import disallowed
 from driftgate.decisions.expressions import Expression, compile_expression
 from driftgate.decisions.model import AGGREGATIONS, HIT_POLICIES, Grid, Input, Output, Rule
 from driftgate.decisions.scope import Scope
-from driftgate.decisions.syntax import walk
 from driftgate.decisions.values import shorten
 from driftgate.errors import DriftgateError, suggest
 
@@ -57,7 +56,7 @@ def read_grid(element: Element, name: str, cells: Cells, types: Mapping[str, Exp
     grid = Grid(policy, aggregation, tuple(inputs), tuple(outputs), (), None)
     rules: dict[str, Rule] = {}
     for number, row in enumerate(rows, 1):
-        if any(text_of(entry) not in _BLANK for entry in row):
+        if any(text_of(entry) not in _BLANK for entry in row if entry.tag != "annotationEntry"):
             key = row.get("id") or str(number)
             key = f"{key}-{number}" if key in rules else key
             place = f"{where}, rule {number}"
@@ -86,7 +85,7 @@ def _tests(
             f"{where}, input '{shorten(column.name)}'" if column.name else f"{where}, input {position + 1}"
         )
         test = cells.test(text, entry.get(LANGUAGE), place, aliases[position])
-        if not column.name and ("input",) in walk(test.tree):
+        if not column.name and test.reads_input:
             fix = "Write the metric's name as the input's expression; a label is only a caption."
             raise DriftgateError("the input has no expression, so it reads nothing", place, fix)
         tests.append((position, test))

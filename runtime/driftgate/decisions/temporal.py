@@ -44,8 +44,9 @@ def to_duration(value: Any) -> timedelta | Months:
     if found := _DAYS.fullmatch(value):
         weeks, days, hours, minutes, seconds = map(float, found.groups("0")[1:])
         length = timedelta(weeks=weeks, days=days, hours=hours, minutes=minutes, seconds=seconds)
-        return -length if found[1] else length
-    raise ValueError(f"{value!r} is no ISO 8601 duration")
+        if length.days < 10_000 * 366:
+            return -length if found[1] else length
+    raise ValueError(f"{value!r} is no ISO 8601 duration of under 10,000 years")
 
 
 def from_text(text: str) -> Any:

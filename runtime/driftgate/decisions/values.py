@@ -141,6 +141,8 @@ def member(value: Any, name: str) -> Any:
 
 def to_json(value: Any) -> Any:
     """The value as strict JSON."""
+    if value is None:
+        return None
     match kind(value):
         case "number":
             return None if value in (math.inf, -math.inf) else value

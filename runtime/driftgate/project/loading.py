@@ -1,0 +1,105 @@
+"""Loading `driftgate.yaml` and the files that it includes."""
+
+import glob
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from driftgate.errors import DriftgateError
+from driftgate.project.defaults import with_defaults
+from driftgate.project.model import BrokenFile, Project, Registration, SchedulerSettings
+from driftgate.project.registrations import length_of, registrations_of, signal_names
+from driftgate.project.tickets import SignalConfig
+from driftgate.project.validation import validate
+from driftgate.project.yaml_file import Node, read_yaml, shown_path
+
+
+def load_project(path: Path) -> Project:
+    """A fault in the main file is raised; one in an included file is listed in `broken`."""
+    path = Path(os.path.normpath(path.absolute()))
+    if not path.exists():
+        fix = "Write one with 'driftgate init BASELINE', or name yours with --project."
+        raise DriftgateError("there is no project file", shown_path(path), fix)
+    root = read_yaml(path)
+    validate(root)
+    signals = _signals(root)
+    models: dict[str, Node] = {}
+    registrations: list[Registration] = []
+
+    def add_models(file: Node) -> None:
+        found = []
+        for name, model in file.entries("models").items():
+            if name in models:
+                raise DriftgateError(
+                    f"the model '{name}' is also defined in {models[name].where}", model.where
+                )
+            filled = Node({}, model.file, model.line) if model.value is None else model
+            found += registrations_of(name, with_defaults(filled, root.child("defaults")), signals)
+        models.update(file.entries("models"))
+        registrations.extend(found)
+
+    add_models(root)
+    patterns = root.each("include")
+    broken = [
+        BrokenFile(pattern.value, DriftgateError(f"no file matches '{pattern.value}'", pattern.where))
+        for pattern in patterns
+        if not included_files(path, [pattern.value])
+    ]
+    includes = tuple(pattern.value for pattern in patterns)
+    for file in included_files(path, includes):
+        try:
+            included = read_yaml(file)
+            validate(included, "#/$defs/included")
+            add_models(included)
+        except DriftgateError as error:
+            broken.append(BrokenFile(os.path.relpath(file, path.parent), error))
+    _refuse_live_renames(registrations)
+    return Project(
+        path=path,
+        store=root.get("store", Project.store),
+        environment=root.get("environment"),
+        signals=signals,
+        registrations=tuple(registrations),
+        broken=tuple(broken),
+        scheduler=_settings(root, signals),
+        includes=includes,
+    )
+
+
+def included_files(path: Path, patterns: Iterable[str]) -> list[Path]:
+    """The files that a project file's `include` patterns match now."""
+    # Path.glob would refuse an absolute pattern, and match editors' hidden files.
+    names = {name for each in patterns for name in glob.glob(each, root_dir=path.parent, recursive=True)}  # noqa: PTH207
+    return sorted({Path(os.path.normpath(path.parent / name)) for name in names} - {path})
+
+
+def _signals(root: Node) -> dict[str, SignalConfig]:
+    signals = {}
+    for name, node in root.entries("signals").items():
+        options = node.plain()
+        signals[name] = SignalConfig(name, options.pop("type"), options, node.where)
+    signals.setdefault("local", SignalConfig("local", "local"))
+    return signals
+
+
+def _settings(root: Node, signals: dict[str, SignalConfig]) -> SchedulerSettings:
+    node = root.child("scheduler") or Node({}, root.file, root.line)
+    defaults = root.child("defaults")
+    usual = signal_names(defaults.child("schedule") if defaults else None, signals)
+    settings: dict[str, Any] = {"workers": node.get("workers"), "heartbeat": node.get("heartbeat")}
+    if node.child("retry_after"):
+        settings["retry_after"] = tuple(length_of(each) for each in node.each("retry_after"))
+    if keep := node.child("keep_runs"):
+        settings["keep_runs"] = length_of(keep)
+    return SchedulerSettings(signal_names(node, signals) or usual or (next(iter(signals)),), **settings)
+
+
+def _refuse_live_renames(registrations: list[Registration]) -> None:
+    taken = {registration.key for registration in registrations}
+    for registration in registrations:
+        if registration.renamed_from in taken:
+            what = f"'renamed_from' names '{registration.renamed_from}', which another monitor still uses"
+            raise DriftgateError(what, registration.where)
+        if registration.renamed_from:
+            taken.add(registration.renamed_from)

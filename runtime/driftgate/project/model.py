@@ -1,0 +1,125 @@
+"""A loaded project: its monitors, their schedules, and the scheduler's settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from driftgate.data.sources import Source
+from driftgate.errors import DriftgateError, suggest
+from driftgate.project.cron import Cron
+from driftgate.project.tickets import SignalConfig, TicketPolicy
+from driftgate.secrets import expand
+
+
+@dataclass(frozen=True)
+class Schedule:
+    cron: Cron
+    name: str | None = None
+    tickets: TicketPolicy = field(default_factory=TicketPolicy)
+    catch_up: int = 31
+
+
+@dataclass(frozen=True)
+class InlineRules:
+    """Thresholds that are written in the project file."""
+
+    rules: list[Mapping[str, Any]]
+    where: str | None = None
+
+
+@dataclass(frozen=True)
+class Registration:
+    """One monitor on one model: all that a run needs to know.
+
+    `monitors` pairs each reference with the folder that a path in it starts from. `sources` holds Sources
+    or, from Python, frames. Empty `thresholds` mean the monitors' default tables. `own_labels` tells
+    labels given on the monitor from those of its model. An empty `model` marks
+    a comparison outside any project.
+    """
+
+    model: str
+    name: str
+    monitors: tuple[tuple[Any, Path], ...]
+    sources: Mapping[str, Any]
+    labels: Source | None = None
+    own_labels: bool = False
+    schema: Any = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    thresholds: tuple[Path | InlineRules, ...] = ()
+    segment_by: str | None = None
+    model_snapshot: str | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    schedule: Schedule | None = None
+    pin: str | None = None
+    renamed_from: str | None = None
+    timeout: timedelta = timedelta(minutes=30)
+    memory: int = 4_000_000_000
+    file: Path | None = None
+    where: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.model}/{self.name}"
+
+    @property
+    def names(self) -> list[tuple[str, str]]:
+        """The model and monitor names under which its runs are stored."""
+        keys = [self.key, self.renamed_from] if self.renamed_from else [self.key]
+        return [(model, monitor) for model, _, monitor in (key.partition("/") for key in keys)]
+
+    @property
+    def timezone(self) -> str:
+        return self.schedule.cron.timezone if self.schedule else "UTC"
+
+
+@dataclass(frozen=True)
+class BrokenFile:
+    """A project file that could not be loaded. `name` is its path from the project's folder."""
+
+    name: str
+    error: DriftgateError
+
+
+@dataclass(frozen=True)
+class SchedulerSettings:
+    """`signals` hear of a broken project file. `heartbeat` may hold an unread `${NAME}`."""
+
+    signals: tuple[str, ...] = ("local",)
+    workers: int | None = None
+    retry_after: tuple[timedelta, ...] = (timedelta(seconds=2), timedelta(seconds=10))
+    heartbeat: str | None = None
+    keep_runs: timedelta | None = None
+
+
+@dataclass(frozen=True)
+class Project:
+    path: Path
+    store: str = "sqlite:///.driftgate/store.db"
+    environment: str | None = None
+    signals: Mapping[str, SignalConfig] = field(default_factory=dict)
+    registrations: tuple[Registration, ...] = ()
+    broken: tuple[BrokenFile, ...] = ()
+    scheduler: SchedulerSettings = SchedulerSettings()
+    includes: tuple[str, ...] = ()
+
+    @property
+    def store_url(self) -> str:
+        """The store's URL with its secrets read, and a SQLite path made absolute."""
+        url = expand(self.store, "store")
+        if url.startswith("sqlite:///"):
+            return f"sqlite:///{self.path.parent / url.removeprefix('sqlite:///')}"
+        return url
+
+    def select(self, target: str | None) -> list[Registration]:
+        """The registrations that `MODEL` or `MODEL/MONITOR` names, or all of them."""
+        if target is None:
+            return list(self.registrations)
+        chosen = [each for each in self.registrations if target in (each.model, each.key)]
+        if chosen:
+            return chosen
+        if self.broken:
+            raise self.broken[0].error
+        known = [each.key if "/" in target else each.model for each in self.registrations]
+        raise DriftgateError(f"the project has no model or monitor '{target}'", fix=suggest(target, known))

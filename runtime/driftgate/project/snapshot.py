@@ -1,0 +1,57 @@
+"""Monitor snapshots: the content hash of all that decides a verdict."""
+
+import difflib
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+SHORT = 12
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    content: dict[str, Any]
+
+    @cached_property
+    def id(self) -> str:
+        """Half is the hash of everything. Half is that of the code alone, so a pin can refuse it unloaded."""
+        return digest(self.content)[:32] + digest(self.content["code"])[:32]
+
+
+def pins_code(pin: str, code: list[dict[str, str]]) -> bool:
+    """Whether these source files, one mapping for each monitor, are those of the pinned snapshot."""
+    return pin[32:] == digest(code)[:32]
+
+
+def differences(old: Snapshot, new: Snapshot) -> list[dict[str, Any]]:
+    """Each part that differs, with its two values or, for a file, a unified diff."""
+    before, after = dict(_parts(old.content, "")), dict(_parts(new.content, ""))
+    changes = []
+    for part in before | after:
+        was, now = before.get(part), after.get(part)
+        if was == now:
+            continue
+        if any(isinstance(value, str) and "\n" in value for value in (was, now)):
+            sides = [str(value or "").splitlines() for value in (was, now)]
+            lines = list(difflib.unified_diff(sides[0], sides[1], lineterm="", n=2))[2:]
+            changes.append({"part": part, "diff": "\n".join(lines)})
+        else:
+            changes.append({"part": part, "old": was, "new": now})
+    return changes
+
+
+def _parts(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, list) and value and all(isinstance(item, Mapping) for item in value):
+        value = {item.get("name", index + 1): item for index, item in enumerate(value)}
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield from _parts(inner, f"{path} > {key}" if path else key)
+    else:
+        yield path, value

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from driftgate.plugins.job import Job as Job
     from driftgate.plugins.parameters import Parameter as Parameter
     from driftgate.plugins.results import add_test as add_test
+    from driftgate.signals.interface import Message as Message
+    from driftgate.signals.interface import Ticket as Ticket
+    from driftgate.signals.interface import Unavailable as Unavailable
 
 # Each name is imported on first use, so that a command which needs no NumPy does not wait for it.
 _MODULES = {
@@ -28,10 +31,13 @@ _MODULES = {
     "Field": "data.schema",
     "Finding": "decisions.verdicts",
     "Job": "plugins.job",
+    "Message": "signals.interface",
     "NumericalColumn": "data.columns",
     "Parameter": "plugins.parameters",
     "Run": "execution.run",
     "Schema": "data.schema",
+    "Ticket": "signals.interface",
+    "Unavailable": "signals.interface",
     "add_test": "plugins.results",
     "compare": "execution.compare",
     "default_table": "bundled",

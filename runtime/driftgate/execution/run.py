@@ -13,7 +13,8 @@ class Run:
 
     `at` is the slot, or the time that was asked for. `snapshot` is None only when the run failed before
     its snapshot could be taken. `notes` are the runtime's remarks, such as what it inferred; `output` is
-    what the monitor printed; `origin` is the outside thing whose failure caused an `error`.
+    what the monitor printed; `origin` is the outside thing whose failure caused an `error`. An `idle` run
+    had a window that was allowed to be empty: it judged nothing, and moves no ticket.
     """
 
     model: str | None
@@ -28,6 +29,7 @@ class Run:
     notes: list[str] = field(default_factory=list)
     output: str = ""
     origin: str | None = None
+    idle: bool = False
     seconds: float = 0.0
     trigger: Literal["manual", "schedule"] = "manual"
     id: int | None = None
@@ -49,6 +51,7 @@ class Run:
             "at": self.at.isoformat(),
             "window": window,
             "trigger": self.trigger,
+            "idle": self.idle,
             "seconds": self.seconds,
             "notes": self.notes,
             "lineage": self.lineage,
@@ -56,3 +59,13 @@ class Run:
             "origin": self.origin,
             "result": self.result,
         }
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> "Run":
+        window = document["window"]
+        parsed = {
+            "at": datetime.fromisoformat(document["at"]),
+            "window": window and tuple(datetime.fromisoformat(window[end]) for end in ("start", "end")),
+            "findings": [Finding(**finding) for finding in document["findings"]],
+        }
+        return cls(**{key: value for key, value in (document | parsed).items() if key != "verdict"})

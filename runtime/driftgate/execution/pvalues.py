@@ -1,0 +1,22 @@
+"""Correcting p-values for the number of columns and segments that were tested."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+
+def correct(results: Iterable[dict[str, Any]]) -> None:
+    """Corrects each kind of p-value in the results' rows as one family, and keeps the raw ones."""
+    families: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    bonferroni = False
+    for result in results:
+        bonferroni |= result.get("correction") == "bonferroni"
+        for row in result.get("columns", ()):
+            for key in [key for key in row if f"_{key}".endswith("_p_value") and not key.startswith("raw_")]:
+                row[f"raw_{key}"] = row[key]
+                if isinstance(row[key], int | float) and 0 <= row[key] <= 1:
+                    families[key].append(row)
+    for key, rows in families.items():
+        floor = 0.0
+        for rank, row in enumerate(sorted(rows, key=lambda row: row[key])):
+            floor = row[key] = min(1.0, max(floor, row[key] * (len(rows) - (0 if bonferroni else rank))))

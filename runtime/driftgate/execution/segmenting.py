@@ -1,0 +1,39 @@
+"""Choosing the segments that are large enough to judge, and naming them without giving anyone away."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from driftgate.data.dataset import Dataset
+from driftgate.data.segments import segments
+from driftgate.execution.setup import Setup
+
+LEAST_ROWS = 30
+_LEAST_NAMED = 10
+
+
+def split(
+    setup: Setup, datasets: Mapping[str, Dataset], column: str
+) -> tuple[dict[str, dict[str, Dataset]], list[dict[str, Any]]]:
+    """The large segments' datasets by name, and a list of the small ones, largest first.
+
+    A further asset that lacks the column, such as a table to look things up in, is given whole.
+    """
+    taken = {"sample"}.union(*((*part.monitor.assets, *part.monitor.optional_assets) for part in setup.parts))
+    divided = {
+        name: dataset
+        for name, dataset in datasets.items()
+        if name in taken and (name in ("baseline", "sample") or column in dataset)
+    }
+    least = max(LEAST_ROWS, *(part.monitor.min_rows for part in setup.parts))
+    private = datasets["sample"].field(column).private
+    large, small = {}, []
+    for number, (value, rows) in enumerate(segments(divided, column).items(), 1):
+        counts = {name: len(dataset) for name, dataset in rows.items()}
+        name = (
+            f"{column} = {f'(masked {number})' if private or sum(counts.values()) < _LEAST_NAMED else value}"
+        )
+        if min(counts.values()) >= least:
+            large[name] = {**datasets, **rows}
+        else:
+            small.append({"segment": name} | {f"{asset}_rows": count for asset, count in counts.items()})
+    return large, sorted(small, key=lambda entry: -entry["sample_rows"])

@@ -1,0 +1,177 @@
+"""Loading all that a run needs but its data: monitors, parameters, tables and schema."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from driftgate.data.schema import Schema, load_schema
+from driftgate.data.sources import Source
+from driftgate.decisions.inline import table_from_rules
+from driftgate.decisions.model import Table
+from driftgate.decisions.reader import load_table
+from driftgate.errors import DriftgateError, suggest
+from driftgate.plugins.job import Job, Model
+from driftgate.plugins.monitor import Monitor
+from driftgate.plugins.registry import Registry
+from driftgate.project.model import InlineRules, Registration
+from driftgate.project.snapshot import SHORT, Snapshot, pins_code
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of a registration's monitors. `table` is its default one, where that is in use."""
+
+    monitor: Monitor
+    parameters: dict[str, Any]
+    table: Table | None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`tables` are the registration's own, which judge the parts' merged result."""
+
+    registration: Registration
+    parts: list[Part]
+    tables: list[Table]
+    schema: Schema | None
+    sources: dict[str, Any]
+
+    @property
+    def all_tables(self) -> list[Table]:
+        return self.tables or [part.table for part in self.parts if part.table]
+
+    @property
+    def labels(self) -> Source | None:
+        """A model's labels skip the built-ins that need none, which would else wait for them to mature."""
+        wanted = any("label" in part.monitor.roles or not part.monitor.builtin for part in self.parts)
+        return self.registration.labels if wanted or self.registration.own_labels else None
+
+    def job(self, part: Part, schema: Schema, at: datetime) -> Job:
+        registration = self.registration
+        model = Model(registration.model or None, registration.model_snapshot, registration.metadata)
+        return Job(schema, part.parameters, model, at)
+
+    def check_schema(self, schema: Schema) -> None:
+        """Refuses a schema that lacks a role or a column which the run needs."""
+        for part in self.parts:
+            for role in part.monitor.roles:
+                if not schema.with_role(role):
+                    what = f"{part.monitor.name} needs a column with the role '{role}', but there is none"
+                    fix = "Give a schema that names one; 'driftgate init' writes one to start from."
+                    raise DriftgateError(what, self.registration.where, fix)
+        column = self.registration.segment_by
+        if column and column not in schema:
+            fix = suggest(column, [field.name for field in schema])
+            raise DriftgateError(
+                f"'segment_by' names '{column}', which is not in the schema", self.registration.where, fix
+            )
+
+    def snapshot(self, schema: Schema, baseline: str | None, accepted: dict[str, Any] | None) -> Snapshot:
+        """The run's snapshot, given the hash of its fixed baseline. It must match the pin, if there is one."""
+        registration = self.registration
+        sources = self.sources | ({"labels": self.labels} if self.labels else {})
+        windowed = any(source.windowed for source in sources.values())
+        snapshot = Snapshot(
+            {
+                "model": {
+                    "name": registration.model,
+                    "snapshot": registration.model_snapshot,
+                    "metadata": dict(registration.metadata),
+                },
+                "name": registration.name,
+                "monitors": [
+                    {
+                        "name": part.monitor.name,
+                        "version": part.monitor.version,
+                        "parameters": part.parameters,
+                    }
+                    for part in self.parts
+                ],
+                "code": [part.monitor.sources for part in self.parts],
+                "schema": schema.to_json(),
+                "tables": [{"name": table.name, "dmn": table.source} for table in self.all_tables],
+                "sources": {name: source.definition for name, source in sources.items()},
+                "timezone": registration.timezone if windowed else None,
+                "segment_by": registration.segment_by,
+                "baseline": baseline,
+                "accepted": accepted,
+            }
+        )
+        if registration.pin not in (None, snapshot.id):
+            raise _off_pin(
+                registration, f"its table, baseline, schema or settings now make {snapshot.id[:SHORT]}"
+            )
+        return snapshot
+
+
+def load_setup(registration: Registration, registry: Registry) -> Setup:
+    try:
+        if registration.pin:
+            code = [registry.sources(ref, base) for ref, base in registration.monitors]
+            if not pins_code(registration.pin, code):
+                raise _off_pin(registration, "its code differs")
+        monitors = [registry.monitor(ref, base) for ref, base in registration.monitors]
+        tables = [_table(each) for each in registration.thresholds]
+        parts = [
+            Part(
+                monitor,
+                monitor.resolve_parameters(_parameters_for(monitor, monitors, registration.parameters)),
+                load_table(monitor.default_table) if monitor.default_table and not tables else None,
+            )
+            for monitor in monitors
+        ]
+        return Setup(
+            registration, parts, tables, _schema(registration.schema), _sources(registration, monitors)
+        )
+    except DriftgateError as error:
+        error.where = error.where or registration.where
+        raise
+
+
+def _table(thresholds: Path | InlineRules) -> Table:
+    if isinstance(thresholds, InlineRules):
+        return table_from_rules(thresholds.rules, "thresholds", thresholds.where)
+    return load_table(thresholds)
+
+
+def _schema(given: Any) -> Schema | None:
+    if given is None or isinstance(given, Schema):
+        return given
+    return load_schema(given) if isinstance(given, Path) else Schema.from_json(given, "schema")
+
+
+def _parameters_for(monitor: Monitor, monitors: list[Monitor], given: Mapping[str, Any]) -> dict[str, Any]:
+    """All the parameters but those that are meant for another monitor of the list."""
+
+    def meant_for(other: Monitor, name: str) -> bool:
+        return other.parameters is None or name in other.parameters
+
+    return {
+        name: value
+        for name, value in given.items()
+        if meant_for(monitor, name) or not any(meant_for(other, name) for other in monitors)
+    }
+
+
+def _sources(registration: Registration, monitors: list[Monitor]) -> dict[str, Any]:
+    """The sources that will be read: those the monitors take, and a baseline to infer a schema from."""
+    taken = {"sample"} if registration.schema is not None else {"sample", "baseline"}
+    for monitor in monitors:
+        for name in monitor.assets:
+            if name not in registration.sources:
+                key = "the key 'baseline'" if name == "baseline" else f"'{name}' under 'assets'"
+                raise DriftgateError(
+                    f"{monitor.name} reads the asset '{name}', which is not given", fix=f"Add {key}."
+                )
+        taken |= {*monitor.assets, *monitor.optional_assets}
+    return {name: source for name, source in registration.sources.items() if name in taken}
+
+
+def _off_pin(registration: Registration, difference: str) -> DriftgateError:
+    what = (
+        f"{registration.key} is pinned to the snapshot {(registration.pin or '')[:SHORT]}, but {difference}"
+    )
+    fix = "Undo the change or, once it is approved, run without 'pin' and pin the new snapshot."
+    return DriftgateError(what, registration.where, fix)

@@ -1,7 +1,7 @@
 """Opening the store, and bringing it to the current format."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,11 @@ _BUSY_SECONDS = 60
 class Store:
     """A SQLite or PostgreSQL database in the current format. Threads may share one."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, upgrade: bool = True) -> None:
         self._shown = redact(url)
         self._engine = _engine(url)
-        self._upgrade()
+        if upgrade:
+            self._upgrade()
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
@@ -68,6 +69,18 @@ class Store:
         with self.write() as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+
+
+def store_exists(url: str) -> bool:
+    """False for a SQLite store that is yet to be made."""
+    return not url.startswith("sqlite:///") or Path(url.removeprefix("sqlite:///")).exists()
+
+
+def check_store(url: str, connect: bool) -> None:
+    """Raises what is wrong with a store's URL or, with `connect`, with its server. Creates nothing."""
+    if not url.startswith("sqlite:///"):
+        with closing(Store(url, upgrade=False)) as store, store.read() if connect else nullcontext():
+            pass
 
 
 def _engine(url: str) -> sa.Engine:

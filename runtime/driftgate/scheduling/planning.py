@@ -1,0 +1,79 @@
+"""Which slots are due, and which are skipped."""
+
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from driftgate.project.cron import Cron
+from driftgate.project.model import Project, Registration
+from driftgate.store import slots
+from driftgate.store.connection import Store
+from driftgate.store.slots import Skipped, Slot
+
+MOST_COUNTED = 10_000
+# An instance with a newer project file has this long to run a slot that this one does not know.
+_UNKNOWN_GRACE = timedelta(days=1)
+
+
+@lru_cache(maxsize=256)
+def slots_between(
+    cron: Cron, last: datetime | None, newest: datetime, most: int
+) -> tuple[list[datetime], Skipped | None]:
+    """The slots after `last` up to `newest`: the `most` newest to run, oldest first, and the rest to skip."""
+    found = [newest]
+    while last and len(found) <= most + MOST_COUNTED:
+        earlier = cron.latest(found[-1] - timedelta(seconds=1))
+        if earlier is None or earlier <= last:
+            break
+        found.append(earlier)
+    due, missed = found[:most][::-1], found[most:]
+    if not (last and missed):
+        return due, None
+    count = len(missed) if len(missed) <= MOST_COUNTED else None
+    return due, Skipped(cron.after(last) or missed[-1], missed[0], count)
+
+
+def record_due(store: Store, project: Project, at: datetime, now: datetime) -> None:
+    """Records every slot up to `at` that is not recorded yet. `now` is the real time."""
+    scheduled = [(each, each.schedule) for each in project.registrations if each.schedule]
+    newest = {cron: cron.latest(at) for cron in {schedule.cron for _, schedule in scheduled}}
+    with store.read() as connection:
+        recorded = slots.recorded_at(connection, {time for time in newest.values() if time}, early=at > now)
+        unknown = _unknown(project, [slot for slot, _ in slots.open_slots(connection)], now)
+    pending = [
+        (registration, schedule, time)
+        for registration, schedule in scheduled
+        if (time := newest[schedule.cron])
+        and not any(Slot(*name, time) in recorded for name in registration.names)
+    ]
+    if not (pending or unknown):
+        return
+    with store.write() as connection:
+        for slot in unknown:
+            slots.skip(connection, slot)
+        for registration, schedule, time in pending:
+            slots.forget_early(connection, registration.names, now)
+            cron = f"{schedule.cron.expression} {schedule.cron.timezone}"
+            last, last_cron = slots.last_slot(connection, registration.names, time) or (None, None)
+            if last is None or last < time:
+                # An edited schedule is a new one: its past slots were never due.
+                since = last if last_cron == cron else None
+                most = schedule.catch_up if _windowed(registration) else 1
+                due, skipped = slots_between(schedule.cron, since, time, most)
+                slots.add_slots(connection, registration.names[0], cron, due, skipped, now)
+
+
+def scheduled_by_key(project: Project) -> dict[str, Registration]:
+    """The scheduled registrations, under their earlier keys too, as a slot may have been left open."""
+    scheduled = [each for each in project.registrations if each.schedule]
+    return {key: each for each in scheduled for key in (each.renamed_from, each.key) if key}
+
+
+def _windowed(registration: Registration) -> bool:
+    return bool(registration.sources["sample"].windowed)
+
+
+def _unknown(project: Project, open_slots: list[Slot], now: datetime) -> list[Slot]:
+    if project.broken:
+        return []
+    known = scheduled_by_key(project)
+    return [slot for slot in open_slots if slot.key not in known and slot.at < now - _UNKNOWN_GRACE]

@@ -1,0 +1,65 @@
+"""Between the store and a run: the task that goes out, and the record that comes back."""
+
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from driftgate.execution.run import Run
+from driftgate.execution.task import Attempt, Task, error_finding
+from driftgate.project.model import Project, Registration
+from driftgate.project.tickets import TicketPolicy
+from driftgate.signals.queueing import queue_run, retire_missing, suspect_since
+from driftgate.store.connection import Store
+from driftgate.store.history import past_of
+from driftgate.store.runs import add_run, find_runs
+from driftgate.store.tables import runs
+
+PROJECT_FILE = "project_file"
+
+
+def task_for(
+    connection: sa.Connection,
+    project: Project,
+    registration: Registration,
+    at: datetime,
+    trigger: Literal["manual", "schedule"],
+) -> Task:
+    since = suspect_since(connection, registration.model, registration.name)
+    return Task(registration, at, trigger, past_of(connection, registration, at, since), project.path.parent)
+
+
+def record(
+    connection: sa.Connection,
+    project: Project,
+    task: Task,
+    attempt: Attempt,
+    now: datetime,
+    signal: bool,
+    catch_up: bool = False,
+) -> Run:
+    """Stores a run and, in the same transaction, what its tickets should become."""
+    run = add_run(connection, attempt.run, attempt.snapshot)
+    schedule = task.registration.schedule
+    if signal and not run.idle:
+        policy = schedule.tickets if schedule else TicketPolicy()
+        queue_run(connection, project, run, policy, now, schedule.name if schedule else None, catch_up)
+    return run
+
+
+def record_project(store: Store, project: Project, now: datetime) -> list[Run]:
+    """Follows the project file: reports files that broke or were mended, and retires removed monitors."""
+    faults = {file.name: [error_finding(file.error, "setup")] for file in project.broken}
+    policy = TicketPolicy(project.scheduler.signals)
+    newest = sa.select(sa.func.max(runs.c.id)).where(runs.c.monitor == PROJECT_FILE).group_by(runs.c.model)
+    recorded = []
+    with store.write() as connection:
+        last = find_runs(connection, runs.c.id.in_(newest), limit=None, results=False)
+        known = {run.model or "": run.findings for run in last}
+        for name in faults | known:
+            if faults.get(name, []) != known.get(name):
+                run = Run(name, PROJECT_FILE, now, findings=faults.get(name, []), trigger="schedule")
+                recorded.append(add_run(connection, run))
+                queue_run(connection, project, recorded[-1], policy, now)
+        retire_missing(connection, project, now)
+    return recorded

@@ -1,0 +1,151 @@
+"""The two ways to run the scheduler: once (`tick`), or until it is stopped (`serve`)."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime, timedelta
+from threading import Event
+
+from driftgate.errors import DriftgateError
+from driftgate.execution.run import Run
+from driftgate.project.model import Project
+from driftgate.project.watching import ProjectWatcher
+from driftgate.scheduling.heartbeat import beat
+from driftgate.scheduling.instance import Clock, Instance, real_time
+from driftgate.scheduling.planning import record_due
+from driftgate.scheduling.recording import record_project
+from driftgate.signals.outbox import deliver
+from driftgate.store.connection import Store
+from driftgate.store.runs import prune
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 1.0
+_TICK_DELIVERY_SECONDS = 30
+_CLOSING_SECONDS = 10
+_HEARTBEAT_SECONDS = 60
+_PRUNE_SECONDS = 3600
+_STUCK_SECONDS = 120
+
+
+def clock_from(at: datetime | None) -> Clock:
+    """The real time, or a clock that starts at `at`."""
+    ahead = at - real_time() if at else timedelta()
+    return lambda: real_time() + ahead
+
+
+def tick(store: Store, project: Project, at: datetime | None, stop: Event) -> Iterator[Run]:
+    """Runs what is due, giving each run as it is stored, and then delivers pending tickets."""
+    clock, until = clock_from(at), at or real_time()
+    yield from record_project(store, project, clock())
+    record_due(store, project, until, real_time())
+    chores = _Chores()
+    chores.due("delivery", 0)
+    with closing(Instance(store, project, clock)) as instance:
+        while not stop.is_set():
+            instance.keep_leases()
+            instance.start_ready(until)
+            if not (instance.busy or instance.has_waiting(until)):
+                break
+            yield from instance.collect()
+            if chores.due("delivery", _TICK_DELIVERY_SECONDS):
+                deliver(store, project, clock, wait=False, stop=stop)
+    _await_senders(_CLOSING_SECONDS if stop.is_set() else _STUCK_SECONDS)
+    if not stop.is_set():
+        deliver(store, project, clock, retry_rejected=True, stop=stop)
+        _prune(store, project)
+        beat(project)
+
+
+class Service:
+    """The scheduler's loop. Other threads may read `project`, `store` and `fault`."""
+
+    def __init__(self, watcher: ProjectWatcher, store: Store) -> None:
+        self.store, self._watcher = store, watcher
+        self.project = watcher.project
+        self._fault: str | None = None
+        self._turned = time.monotonic()
+        self._next_slot: datetime | None = None
+        self._project_recorded = False
+        self._chores = _Chores()
+
+    @property
+    def fault(self) -> str | None:
+        """Why the scheduler is not doing its work, or None when it is."""
+        silent = time.monotonic() - self._turned
+        return self._fault or (f"no progress for {silent:.0f} s" if silent > _STUCK_SECONDS else None)
+
+    def run(self, stop: Event, on_run: Callable[[Run], None]) -> None:
+        with closing(Instance(self.store, self.project, real_time)) as instance:
+            while not stop.is_set():
+                try:
+                    for run in self._turn(instance, stop):
+                        on_run(run)
+                    self._fault = None
+                except DriftgateError as error:
+                    # The store may come back. Until then slots stay open, and ended runs are kept.
+                    if self._fault != str(error):
+                        log.error("%s", error)
+                    self._fault = str(error)
+                    stop.wait(_POLL_SECONDS)
+                self._turned = time.monotonic()
+        _await_senders(_CLOSING_SECONDS)
+
+    def _turn(self, instance: Instance, stop: Event) -> Iterator[Run]:
+        now = real_time()
+        polling = self._chores.due("poll", _POLL_SECONDS)
+        if polling and self._watcher.changed():
+            log.info("The project's files changed, and were read again.")
+            self.project = replace(self._watcher.project, store=self.project.store)
+            self._next_slot, self._project_recorded = None, False
+            instance.follow(self.project)
+        if not self._project_recorded:
+            yield from record_project(self.store, self.project, now)
+            deliver(self.store, self.project, real_time, retry_rejected=True, wait=False, stop=stop)
+            self._project_recorded = True
+        if self._next_slot is None or self._next_slot <= now:
+            record_due(self.store, self.project, now, now)
+            crons = {each.schedule.cron for each in self.project.registrations if each.schedule}
+            upcoming = [slot for cron in crons if (slot := cron.after(now))]
+            self._next_slot, polling = min([*upcoming, now + timedelta(minutes=10)]), True
+        instance.keep_leases()
+        if polling:
+            instance.start_ready(now)
+        if ended := instance.collect():
+            yield from ended
+            instance.start_ready(now)
+        if polling:
+            deliver(self.store, self.project, real_time, wait=False, stop=stop)
+        if self._chores.due("prune", _PRUNE_SECONDS):
+            _prune(self.store, self.project)
+        if self._fault is None and self._chores.due("heartbeat", _HEARTBEAT_SECONDS):
+            beat(self.project, wait=False)
+
+
+class _Chores:
+    def __init__(self) -> None:
+        self._last: dict[str, float] = {}
+
+    def due(self, chore: str, seconds: float) -> bool:
+        """True the first time, and then once every so many seconds."""
+        due = chore not in self._last or time.monotonic() - self._last[chore] >= seconds
+        if due:
+            self._last[chore] = time.monotonic()
+        return due
+
+
+def _await_senders(seconds: float) -> None:
+    """Gives deliveries under way time to end. One that is cut off is taken up again later."""
+    deadline = time.monotonic() + seconds
+    for thread in threading.enumerate():
+        if thread.name.startswith("signal-"):
+            thread.join(max(0.0, deadline - time.monotonic()))
+
+
+def _prune(store: Store, project: Project) -> None:
+    if keep := project.scheduler.keep_runs:
+        with store.write() as connection:
+            prune(connection, real_time() - keep)

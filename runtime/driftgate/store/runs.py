@@ -1,0 +1,100 @@
+"""Storing and finding runs, and the snapshots that judged them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from driftgate.errors import DriftgateError
+from driftgate.execution.run import Run
+from driftgate.project.snapshot import Snapshot
+from driftgate.store.tables import run_details, runs, slots, snapshots
+
+NEWEST_FIRST = (runs.c.at.desc(), runs.c.id.desc())
+
+
+@dataclass(frozen=True)
+class StoredSnapshot:
+    snapshot: Snapshot
+    model: str
+    monitor: str
+    first_used: datetime
+
+
+def of_monitor(table: sa.Table, names: Iterable[tuple[str, str]]) -> sa.ColumnElement[bool]:
+    return sa.or_(*((table.c.model == model) & (table.c.monitor == monitor) for model, monitor in names))
+
+
+def of_target(table: sa.Table, target: str | None) -> sa.ColumnElement[bool]:
+    """The rows that `MODEL` or `MODEL/MONITOR` names, or all."""
+    if target is None:
+        return sa.true()
+    model, _, monitor = target.rpartition("/")
+    return (table.c.model == target) | of_monitor(table, [(model, monitor)])
+
+
+def add_run(connection: sa.Connection, run: Run, snapshot: Snapshot | None = None) -> Run:
+    """Stores a run, and its snapshot if this is the first use. Returns the run with its id."""
+    now = datetime.now(UTC)
+    names = {"model": run.model, "monitor": run.monitor}
+    if snapshot and not connection.scalar(sa.select(snapshots.c.id).where(snapshots.c.id == snapshot.id)):
+        first_use = {"id": snapshot.id, "first_used": now, "content": snapshot.content}
+        connection.execute(snapshots.insert(), names | first_use)
+    row = {
+        "at": run.at,
+        "trigger": run.trigger,
+        "verdict": run.verdict,
+        "idle": run.idle,
+        "snapshot": snapshot.id if snapshot else None,
+        "stored_at": now,
+    }
+    stored = replace(run, id=connection.scalar(runs.insert().returning(runs.c.id), names | row))
+    details = stored.to_json()
+    result = details.pop("result")
+    connection.execute(run_details.insert(), {"run": stored.id, "details": details, "result": result})
+    return stored
+
+
+def find_runs(
+    connection: sa.Connection, *conditions: sa.ColumnElement[bool], limit: int | None, results: bool = True
+) -> list[Run]:
+    """The matching runs, newest window first. Leaving `results` out is much quicker."""
+    result = run_details.c.result if results else sa.null()
+    query = sa.select(run_details.c.details, result).join_from(runs, run_details)
+    rows = connection.execute(query.where(*conditions).order_by(*NEWEST_FIRST).limit(limit))
+    return [Run.from_json(details | {"result": result or {}}) for details, result in rows]
+
+
+def get_run(connection: sa.Connection, id: int) -> Run:
+    found = find_runs(connection, runs.c.id == id, limit=1) if 0 < id < 2**31 else []
+    if not found:
+        raise DriftgateError(f"there is no run {id}", fix="'driftgate runs' lists them.")
+    return found[0]
+
+
+def find_snapshots(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[StoredSnapshot]:
+    """The matching snapshots, oldest first."""
+    rows = connection.execute(sa.select(snapshots).where(*conditions).order_by(snapshots.c.first_used))
+    return [StoredSnapshot(Snapshot(row.content), row.model, row.monitor, row.first_used) for row in rows]
+
+
+def prune(connection: sa.Connection, before: datetime) -> int:
+    """Deletes the runs and slots from before a time, but for each monitor's last. Counts the runs."""
+
+    def superseded(table: sa.Table, *same: str) -> sa.ColumnElement[bool]:
+        later = table.alias()
+        alike = [later.c[name] == table.c[name] for name in ("model", "monitor", *same)]
+        return (table.c.at < before) & sa.exists().where(*alike, later.c.at > table.c.at)
+
+    connection.execute(slots.delete().where(superseded(slots, "early"), slots.c.state != "open"))
+    return connection.execute(runs.delete().where(superseded(runs, "trigger"))).rowcount
+
+
+def last_scheduled(
+    connection: sa.Connection, names: Iterable[tuple[str, str]]
+) -> tuple[datetime, str] | None:
+    """The slot and verdict of a monitor's newest scheduled run."""
+    query = sa.select(runs.c.at, runs.c.verdict).where(of_monitor(runs, names), runs.c.trigger == "schedule")
+    row = connection.execute(query.order_by(*NEWEST_FIRST).limit(1)).first()
+    return (row.at, row.verdict) if row else None

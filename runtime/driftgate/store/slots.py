@@ -1,0 +1,176 @@
+"""Recording each slot once, and leasing open slots to instances."""
+
+from collections.abc import Collection, Container, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from driftgate.store.runs import of_monitor
+from driftgate.store.tables import slots
+
+LEASE = timedelta(seconds=60)
+
+_OPEN = slots.c.state == "open"
+_earlier = slots.alias()
+# A monitor's slots run one at a time and in order, since each may read the one before.
+_READY = (
+    sa.select(slots.c.model, slots.c.monitor, slots.c.at, slots.c.retries)
+    .where(_OPEN, slots.c.available_at <= sa.bindparam("now"), slots.c.at <= sa.bindparam("until"))
+    .where(
+        ~sa.exists().where(
+            _earlier.c.model == slots.c.model,
+            _earlier.c.monitor == slots.c.monitor,
+            _earlier.c.at < slots.c.at,
+            # The concatenation keeps SQLite from scanning all open slots in place of this monitor's.
+            _earlier.c.state + "" == "open",
+        )
+    )
+    .order_by(slots.c.at)
+)
+
+
+@dataclass(frozen=True)
+class Slot:
+    model: str
+    monitor: str
+    at: datetime
+    retries: int = 0
+
+    @property
+    def key(self) -> str:
+        return f"{self.model}/{self.monitor}"
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A stretch of slots that will not run. `count` is None when they were too many to count."""
+
+    first: datetime
+    last: datetime
+    count: int | None
+
+
+def recorded_at(connection: sa.Connection, times: Collection[datetime], early: bool) -> set[Slot]:
+    """The slots at these times. Those recorded ahead of their time count only if `early`."""
+    query = sa.select(slots.c.model, slots.c.monitor, slots.c.at).where(slots.c.at.in_(times))
+    return {Slot(*row) for row in connection.execute(query if early else query.where(~slots.c.early))}
+
+
+def last_slot(
+    connection: sa.Connection, names: Iterable[tuple[str, str]], until: datetime
+) -> tuple[datetime, str] | None:
+    """The time and cron of a monitor's last recorded slot. A skipped stretch that spans `until` counts."""
+    query = sa.select(slots.c.at, slots.c.cron).where(of_monitor(slots, names), slots.c.first <= until)
+    row = connection.execute(query.order_by(slots.c.at.desc()).limit(1)).first()
+    return (row.at, row.cron) if row else None
+
+
+def forget_early(connection: sa.Connection, names: Iterable[tuple[str, str]], now: datetime) -> None:
+    """Lets slots that `tick --at` rehearsed run again, now that their data exists."""
+    connection.execute(slots.delete().where(of_monitor(slots, names), slots.c.early, slots.c.first <= now))
+
+
+def add_slots(
+    connection: sa.Connection,
+    name: tuple[str, str],
+    cron: str,
+    due: list[datetime],
+    skipped: Skipped | None,
+    now: datetime,
+) -> None:
+    stretches = [("open", Skipped(at, at, 1)) for at in due] + ([("skipped", skipped)] if skipped else [])
+    shared = {"model": name[0], "monitor": name[1], "cron": cron, "available_at": now, "retries": 0}
+    rows = [
+        shared
+        | {
+            "state": state,
+            "first": each.first,
+            "at": each.last,
+            "count": each.count,
+            "early": each.last > now,
+        }
+        for state, each in stretches
+    ]
+    connection.execute(slots.insert(), rows)
+
+
+def next_ready(
+    connection: sa.Connection, known: Container[str], until: datetime, now: datetime
+) -> Slot | None:
+    """The oldest slot that nobody holds, among the monitors that this instance knows."""
+    for limit in (1, None):
+        rows = connection.execute(_READY.limit(limit), {"now": now, "until": until}).all()
+        found = next((slot for row in rows if (slot := Slot(*row)).key in known), None)
+        if found or not rows:
+            return found
+    return None
+
+
+def lease(connection: sa.Connection, slot: Slot, owner: str, now: datetime) -> None:
+    _change(connection, slot, owner=owner, available_at=now + LEASE)
+
+
+def retry_later(connection: sa.Connection, slot: Slot, at: datetime) -> None:
+    _change(connection, slot, owner=None, available_at=at, retries=slot.retries + 1)
+
+
+def finish(connection: sa.Connection, slot: Slot) -> bool:
+    """Closes a slot. False means that another instance was first, and this run must not be stored."""
+    return _change(connection, slot, state="done", owner=None)
+
+
+def has_later(connection: sa.Connection, slot: Slot) -> bool:
+    """Whether a newer slot of the monitor is due, which makes this one a catch-up."""
+    later = sa.exists().where(of_monitor(slots, [(slot.model, slot.monitor)]), slots.c.at > slot.at)
+    return bool(connection.scalar(sa.select(later.where(slots.c.state + "" == "open"))))
+
+
+def link_run(connection: sa.Connection, slot: Slot, run: int | None) -> None:
+    connection.execute(slots.update().where(_is(slot)), {"run": run})
+
+
+def renew(connection: sa.Connection, owner: str, now: datetime) -> None:
+    connection.execute(slots.update().where(_OPEN, slots.c.owner == owner), {"available_at": now + LEASE})
+
+
+def release(connection: sa.Connection, owner: str, now: datetime) -> None:
+    connection.execute(
+        slots.update().where(_OPEN, slots.c.owner == owner), {"owner": None, "available_at": now}
+    )
+
+
+def owners(connection: sa.Connection) -> list[str]:
+    return list(
+        connection.scalars(sa.select(slots.c.owner).where(_OPEN, slots.c.owner.is_not(None)).distinct())
+    )
+
+
+def open_slots(connection: sa.Connection) -> list[tuple[Slot, bool]]:
+    """Each open slot, and whether an instance holds it."""
+    query = sa.select(slots.c.model, slots.c.monitor, slots.c.at, slots.c.retries, slots.c.owner).where(_OPEN)
+    return [(Slot(*row[:4]), row.owner is not None) for row in connection.execute(query)]
+
+
+def skip(connection: sa.Connection, slot: Slot) -> None:
+    _change(connection, slot, state="skipped", owner=None)
+
+
+def skipped_slots(
+    connection: sa.Connection, *conditions: sa.ColumnElement[bool]
+) -> list[tuple[str, Skipped]]:
+    """The skipped stretches with their monitors' keys, newest first."""
+    query = sa.select(slots).where(slots.c.state == "skipped", *conditions).order_by(slots.c.at.desc())
+    rows = connection.execute(query).mappings()
+    return [(f"{r['model']}/{r['monitor']}", Skipped(r["first"], r["at"], r["count"])) for r in rows]
+
+
+def _is(slot: Slot) -> sa.ColumnElement[bool]:
+    return of_monitor(slots, [(slot.model, slot.monitor)]) & (slots.c.at == slot.at)
+
+
+def _change(connection: sa.Connection, slot: Slot, **values: object) -> bool:
+    return (
+        connection.execute(slots.update().where(_is(slot), slots.c.state + "" == "open"), values).rowcount
+        == 1
+    )

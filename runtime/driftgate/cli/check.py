@@ -1,0 +1,52 @@
+"""`check`: finding what is wrong with a project before it runs."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from driftgate.cli.options import DEFAULT_PROJECT, AsJson, ProjectFile, print_json
+from driftgate.cli.terminal import plain, progress_bar, say, when
+from driftgate.errors import DriftgateError
+
+
+def check(
+    connect: Annotated[
+        bool,
+        typer.Option("--connect", help="Also read each source, and log in to each signal and the store."),
+    ] = False,
+    project_file: ProjectFile = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Validate the project, its schemas, tables, monitors and schedules. Changes nothing."""
+    from driftgate.project.loading import load_project
+    from driftgate.scheduling.checking import Checked, check_project
+
+    try:
+        with progress_bar():
+            checked = check_project(load_project(project_file), datetime.now(UTC), connect)
+    except DriftgateError as error:
+        if not as_json:
+            raise
+        checked = [Checked(project_file.name, errors=[str(error)])]
+    errors = sum(len(each.errors) for each in checked)
+    if as_json:
+        entries = [asdict(each) | {"next": [time.isoformat() for time in each.next]} for each in checked]
+        print_json({"ok": not errors, "checked": entries})
+        raise typer.Exit(2 if errors else 0)
+    for each in checked:
+        say(
+            plain("ERROR  ", "bold red") if each.errors else plain("OK     ", "bold green"),
+            plain(each.name, "bold"),
+        )
+        for text in each.errors:
+            say(f"       {text}")
+        for text in each.warnings:
+            say(plain("       warning: ", "yellow"), text)
+        if each.schedule:
+            say(f"       {each.schedule}")
+        if each.next:
+            say(plain(f"       next: {', '.join(when(time) for time in each.next)}", "dim"))
+    say(f"Errors found: {errors}." if errors else "No error found.")
+    raise typer.Exit(2 if errors else 0)

@@ -1,0 +1,80 @@
+"""The `driftgate` command."""
+
+import logging
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from driftgate.cli import (
+    accept,
+    check,
+    demo,
+    init,
+    lookup,
+    monitors,
+    new_monitor,
+    run,
+    schedule,
+    table,
+    tickets,
+)
+from driftgate.cli.terminal import print_error
+from driftgate.errors import DriftgateError
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+for command in (
+    demo.demo,
+    init.init,
+    run.compare,
+    check.check,
+    run.run,
+    schedule.tick,
+    schedule.serve,
+    lookup.runs,
+    lookup.show,
+    lookup.snapshots,
+    tickets.tickets,
+    tickets.mute,
+    accept.accept,
+    schedule.prune,
+    monitors.monitors,
+    new_monitor.new_monitor,
+):
+    app.command()(command)
+app.add_typer(table.app, name="table")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"driftgate {version('driftgate')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Watch ML models in production.
+
+    Exit codes: 0 pass or warn, 1 fail, 2 a wrong command or project, 3 inconclusive or error.
+    """
+
+
+def main() -> None:
+    # Only driftgate's own log: those of libraries may hold URLs with secrets in them.
+    handler = logging.StreamHandler()
+    handler.addFilter(logging.Filter("driftgate"))
+    logging.basicConfig(format="%(message)s", handlers=[handler])
+    logging.getLogger("driftgate").setLevel(logging.INFO)
+    try:
+        app(prog_name="driftgate")
+    except DriftgateError as error:
+        print_error(error)
+        sys.exit(2)

@@ -1,0 +1,89 @@
+"""`compare` and `run`: running monitors now."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from driftgate.cli.options import DEFAULT_PROJECT, AsJson, At, ProjectFile, Target, moment, print_json
+from driftgate.cli.terminal import print_error, progress_bar
+from driftgate.decisions.verdicts import EXIT_CODES
+from driftgate.errors import DriftgateError
+
+
+def compare(
+    baseline: Annotated[str, typer.Argument(help="The reference data: a file, a folder or a glob.")],
+    sample: Annotated[str, typer.Argument(help="The data to judge.")],
+    schema: Annotated[Path | None, typer.Option(metavar="FILE", help="Left out: inferred.")] = None,
+    monitor: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A name or a path; data_drift if left out.")
+    ] = None,
+    thresholds: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A .dmn table, in place of the default one.")
+    ] = None,
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="K=V", help="A parameter of the monitor.")
+    ] = None,
+    segment_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Judge each of its values too.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare two sets of data. Needs no project, and stores nothing."""
+    from driftgate.cli.run_view import print_run
+    from driftgate.execution import compare as comparing
+
+    parameters = dict(_parameter(each) for each in param or ())
+    with progress_bar():
+        done = comparing.compare(
+            baseline, sample, schema, monitor or "data_drift", thresholds, parameters, segment_by=segment_by
+        )
+    if as_json:
+        print_json(done.to_json())
+    else:
+        print_run(done)
+    raise typer.Exit(EXIT_CODES[done.verdict])
+
+
+def run(
+    target: Target = None,
+    at: At = None,
+    signal: Annotated[bool, typer.Option("--signal", help="Let the verdicts move tickets.")] = False,
+    project_file: ProjectFile = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Run a project's monitors now, and store the runs."""
+    from driftgate.cli.run_view import print_run
+    from driftgate.project.loading import load_project
+    from driftgate.scheduling.manual import run_now
+
+    project = load_project(project_file)
+    registrations = project.select(target)
+    errors = [file.error for file in project.broken] if target is None else []
+    if not (registrations or errors):
+        raise DriftgateError("the project has no model to run", str(project_file))
+    with progress_bar():
+        attempts = run_now(
+            project, registrations, moment(at) or datetime.now(UTC).replace(microsecond=0), signal
+        )
+    runs = [attempt.run for attempt in attempts if not attempt.refusal]
+    refusals = {str(attempt.refusal): attempt.refusal for attempt in attempts if attempt.refusal}
+    if as_json:
+        print_json([each.to_json() for each in runs])
+    else:
+        for each in runs:
+            print_run(each)
+    for error in (*errors, *refusals.values()):
+        print_error(error)
+    codes = {EXIT_CODES[each.verdict] for each in runs}
+    raise typer.Exit(2 if errors or refusals else 1 if 1 in codes else max(codes))
+
+
+def _parameter(text: str) -> tuple[str, Any]:
+    from driftgate.project.yaml_file import parse_value
+
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise DriftgateError(f"--param takes NAME=VALUE, not '{text}'")
+    return name.strip(), parse_value(value, f"--param {name}")

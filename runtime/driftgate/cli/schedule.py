@@ -1,0 +1,92 @@
+"""`tick`, `serve` and `prune`: the scheduler."""
+
+import signal
+from contextlib import closing
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from driftgate.cli.options import DEFAULT_PROJECT, AsJson, At, ProjectFile, moment, opened, print_json
+from driftgate.cli.terminal import say
+from driftgate.errors import DriftgateError
+
+if TYPE_CHECKING:
+    from driftgate.store.connection import Store
+
+
+def tick(at: At = None, project_file: ProjectFile = DEFAULT_PROJECT, as_json: AsJson = False) -> None:
+    """Run what is due, deliver pending tickets, and exit."""
+    from driftgate.cli.run_view import log_run
+    from driftgate.scheduling import service
+
+    time, stop, runs, count = moment(at), _stop_on_signal(), [], 0
+    with opened(project_file) as (project, store):
+        for run in service.tick(store, project, time, stop):
+            log_run(run)
+            count += 1
+            if as_json:
+                runs.append(run.to_json())
+        _warn_of_backlog(store, project.environment)
+    if as_json:
+        print_json(runs)
+    if stop.is_set():
+        say("Stopped early. The next tick takes up what is left.", stderr=True)
+        raise typer.Exit(128 + signal.SIGTERM)
+    if not count:
+        scheduled = any(registration.schedule for registration in project.registrations)
+        say("Nothing is due." if scheduled else "No monitor has a schedule.", stderr=True)
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback; 0 takes any free port.")] = 8765,
+    project_file: ProjectFile = DEFAULT_PROJECT,
+) -> None:
+    """Run the scheduler until stopped, with /healthz and /metrics."""
+    from driftgate.cli.run_view import log_run
+    from driftgate.dashboard.app import make_app
+    from driftgate.dashboard.server import serving
+    from driftgate.project.watching import ProjectWatcher
+    from driftgate.scheduling.service import Service
+    from driftgate.store.connection import Store
+
+    stop, watcher = _stop_on_signal(), ProjectWatcher(project_file)
+    with closing(Store(watcher.project.store_url)) as store:
+        service = Service(watcher, store)
+        with serving(make_app(service), port) as address:
+            scheduled = sum(bool(each.schedule) for each in watcher.project.registrations)
+            say(f"Scheduled monitors: {scheduled}. Listening on {address}", stderr=True)
+            service.run(stop, log_run)
+    say("Stopped.", stderr=True)
+
+
+def prune(
+    older_than: Annotated[str, typer.Option(metavar="AGE", help="Such as 90d or 2y.")],
+    project_file: ProjectFile = DEFAULT_PROJECT,
+) -> None:
+    """Delete old runs. Each monitor's last run, all snapshots and all tickets stay."""
+    from driftgate.durations import Duration
+    from driftgate.scheduling.instance import real_time
+    from driftgate.store import runs
+
+    age = Duration.parse(older_than, "--older-than")
+    if not age.length:
+        raise DriftgateError("the age must be above zero", "--older-than")
+    with opened(project_file) as (_, store), store.write() as connection:
+        deleted = runs.prune(connection, age.before(real_time()))
+    say(f"Runs deleted: {deleted}.")
+
+
+def _stop_on_signal() -> Event:
+    stop = Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+def _warn_of_backlog(store: "Store", environment: str | None) -> None:
+    from driftgate.signals.outbox import backlog
+
+    with store.read() as connection:
+        for name, waiting in backlog(connection, environment).items():
+            say(f"Undelivered to {name}: {waiting.pending}. {waiting.error or ''}".rstrip(), stderr=True)

@@ -64,7 +64,7 @@ class Site:
         (self.folder / "monitor.py").write_text(MONITOR)
         monitor = {
             "monitor": "monitor.py",
-            "thresholds": {"rules": [RULE]},
+            "thresholds": [RULE],
             "schedule": {"cron": "0 * * * *", "signal": list(signals)},
         }
         models = {
@@ -124,7 +124,7 @@ class Killer:
         while True:
             with self.site.start_tick() as process:
                 self._alive.add(process)
-                timer = threading.Timer(self.dice.uniform(0, 20), self._kill, ("on a timer",))
+                timer = threading.Timer(self.dice.uniform(0, 60), self._kill, ("on a timer",))
                 timer.start()
                 lines = []
                 for line in process.stdout:

@@ -8,6 +8,7 @@ from driftgate.errors import DriftgateError
 from driftgate.project.tickets import SignalConfig
 from driftgate.signals import checks
 from driftgate.signals.interface import Message
+from driftgate.signals.webhook import Webhook
 from tests.servers.webhook import Chat
 from tests.signals.world import drift
 
@@ -21,6 +22,12 @@ def test_a_webhook_is_signed_and_carries_each_event_with_its_actions(world, hook
     assert (
         len({each["key"] for each in hook.received}) == 1 and len({each["id"] for each in hook.received}) == 4
     )
+
+
+def test_signing_gives_the_published_example_of_standard_webhooks(hook):
+    signer = Webhook(hook.config(secret="whsec_" + "MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"))
+    signature = signer.sign("msg_p5jXN8AQM9LWM0D4loKWxJek", "1614265330", b'{"test": 2432232314}')
+    assert signature == "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="
 
 
 def test_a_webhook_with_a_lost_answer_is_sent_again_unchanged_before_newer_news(world, hook):

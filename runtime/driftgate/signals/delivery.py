@@ -199,7 +199,7 @@ def _list_in_summary(connection: sa.Connection, problem: Problem, ticket: rows.R
     assert verdict != "pass"
     # The digest is part of the member's identity, so that changed findings are news to the summary.
     digest = hashlib.sha256(" ".join(sorted(finding.key for finding in findings)).encode()).hexdigest()[:8]
-    line = f"{wording.headline(problem)} (run {run['id']})"
+    line = f"{wording.summary_line(problem)} (run {run['id']})"
     member = Finding(verdict, line, problem.address.subject, segment=digest)
     groups.join(connection, _summary(connection, problem), member, run, wanted.policy, now)
     told, wanted = Told.of(wanted), replace(wanted, missed=[])

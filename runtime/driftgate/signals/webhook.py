@@ -43,17 +43,21 @@ class Webhook:
         payload = message.to_json() | {"text": message.text, "actions": message.actions}
         del payload["body"], payload["footer"]
         body, timestamp = json.dumps(payload).encode(), str(int(time.time()))
-        signature = hmac.digest(self._key, f"{message.id}.{timestamp}.".encode() + body, "sha256")
+
         headers = {
             **self._headers,
             "Content-Type": "application/json",
             "webhook-id": message.id,
             "webhook-timestamp": timestamp,
-            "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+            "webhook-signature": self.sign(message.id, timestamp, body),
         }
         response = http.request(self._client, _SYSTEM, "POST", self._url, content=body, headers=headers)
         if not response.is_success:
             raise answers.failure(_SYSTEM, response.status_code, response.headers, response.text[:200])
+
+    def sign(self, message_id: str, timestamp: str, body: bytes) -> str:
+        digest = hmac.digest(self._key, f"{message_id}.{timestamp}.".encode() + body, "sha256")
+        return f"v1,{base64.b64encode(digest).decode()}"
 
     def check(self) -> None:
         """Any answer will do, since only a POST could show more, and that might start something."""

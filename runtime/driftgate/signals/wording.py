@@ -48,13 +48,12 @@ def compose(problem: Problem, event: Event, key: str, number: int, related: Tick
     if related:
         footer.append(f"Earlier ticket: {plain(related.name)} {related.url or ''}".rstrip())
     if event == "opened":
-        ending = (
-            "It is left for you to close." if wanted.policy.resolve == "manual" else "It resolves itself."
-        )
+        ending = "leaves the closing to you" if wanted.policy.resolve == "manual" else "resolves it"
         footer += [
             "",
-            "driftgate checks ML models in production. It comments here when the findings change or clear.",
-            f"{ending} History: driftgate tickets {number}",
+            "driftgate, which checks ML models in production, opened this ticket.",
+            f"It comments when the findings change. When they clear, it says so and {ending}.",
+            f"History: driftgate tickets {number}",
             f"Ticket key: {key}",
         ]
     return Message(
@@ -91,6 +90,15 @@ def headline(problem: Problem) -> str:
         return subject
     more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
     return f"{subject}: {cut(_lead(findings[0]), 160)}{more}"
+
+
+def summary_line(problem: Problem) -> str:
+    """What the summary ticket says of a problem that has no ticket of its own."""
+    if problem.is_group:
+        return headline(problem)
+    leads = [_lead(finding) for finding in problem.wanted.findings[:_MOST_FINDINGS]]
+    leads += [f"{_lead(finding)} (over)" for finding, _ in problem.wanted.missed[:_MOST_FINDINGS]]
+    return f"{plain(problem.address.subject)}: {cut('; '.join(leads), 300)}"
 
 
 def plain(text: object, limit: int = _LONGEST_NAME) -> str:
@@ -151,7 +159,7 @@ def _members(problem: Problem, event: Event) -> list[str]:
     lists.append(("Affected for a time, and no longer", [member for member, _ in wanted.missed]))
     separator = ", " if problem.address.kind == "origin" else "\n"
     return [
-        f"{heading}:\n" + separator.join(sorted(plain(member.reason, 400) for member in members))
+        f"{heading}:\n" + separator.join(sorted(plain(member.reason, 600) for member in members))
         for heading, members in lists
         if members
     ]
@@ -171,11 +179,7 @@ def _describe(finding: Finding, remark: str) -> str:
         lines.append(plain(finding.reason, _LONGEST_REASON))
     for name, value in list(finding.values.items())[:_MOST_VALUES]:
         if name != "column":
-            rule = (
-                f" (the rule matches: {plain(finding.conditions[name])})"
-                if name in finding.conditions
-                else ""
-            )
+            rule = f" (threshold: {plain(finding.conditions[name])})" if name in finding.conditions else ""
             lines.append(f"{plain(name)} = {_value(value)}{rule}")
     if finding.action:
         lines.append(f"Action: {plain(finding.action)}")

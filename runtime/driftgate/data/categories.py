@@ -40,7 +40,11 @@ def as_text(values: Any) -> Any:
 
 def read_categories(raw: Any, kind: str = "text", decimal: str | None = ".") -> pa.DictionaryArray:
     """The column as codes into trimmed text. A blank is null; a cell that is not of `kind` stays as written."""
-    if pa.types.is_nested(raw.type) or pa.types.is_null(raw.type) or isinstance(raw.type, pa.BaseExtensionType):
+    if (
+        pa.types.is_nested(raw.type)
+        or pa.types.is_null(raw.type)
+        or isinstance(raw.type, pa.BaseExtensionType)
+    ):
         raw = as_text(raw)
     encoded = whole(raw if pa.types.is_dictionary(raw.type) else pc.dictionary_encode(raw))
     written = is_text(encoded.dictionary.type)

@@ -67,7 +67,15 @@ def count_categories(column: Field, cells: Cells, weights: Weights | None) -> Ca
     first = int(unreadable[0]) + 1 if len(unreadable) else None
     categories = encoded.dictionary.take(codes)
     return CategoricalColumn(
-        column.name, len(encoded), categories, to_numpy(counts), nulls, len(unreadable), first, summed, null_weight
+        column.name,
+        len(encoded),
+        categories,
+        to_numpy(counts),
+        nulls,
+        len(unreadable),
+        first,
+        summed,
+        null_weight,
     )
 
 
@@ -78,7 +86,11 @@ def sort_numbers(column: Field, cells: Cells, weights: Weights | None) -> Numeri
     values, aligned = _sorted(numbers, weights)
     floats = values.dtype.kind == "f"
     # Sorting leaves -inf first, and inf and then NaN last.
-    low, present = values.searchsorted(np.array([-np.inf, np.inf], values.dtype), "right") if floats else (0, len(values))
+    low, present = (
+        values.searchsorted(np.array([-np.inf, np.inf], values.dtype), "right")
+        if floats
+        else (0, len(values))
+    )
     high = values.searchsorted(values.dtype.type(np.inf)) if floats else len(values)
 
     special: dict[Any, int] = {}
@@ -87,7 +99,9 @@ def sort_numbers(column: Field, cells: Cells, weights: Weights | None) -> Numeri
     rejected = len(unreadable)
     null_weight = float(len(numbers) - present - rejected)
     if weights is not None and aligned is not None:
-        null_weight = float(weights[to_numpy(pc.is_null(numbers, nan_is_null=True))].sum() - weights[unreadable].sum())
+        null_weight = float(
+            weights[to_numpy(pc.is_null(numbers, nan_is_null=True))].sum() - weights[unreadable].sum()
+        )
     values, aligned = values[low:high], None if aligned is None else aligned[low:high]
     for value in column.special_values:
         span = _span(values, value)

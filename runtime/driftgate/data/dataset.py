@@ -32,53 +32,55 @@ class Dataset:
 
     schema: Schema
     where: str
-    _fields: Mapping[str, Callable[[], Field]]
+    fields: Mapping[str, Callable[[], Field]]
     _rows: int
-    _read: Callable[[Field], Cells]
+    read: Callable[[Field], Cells]
     _source_rows: Rows | None = field(default=None)
 
     def __len__(self) -> int:
         return self._rows
 
     def __contains__(self, name: object) -> bool:
-        return name in self._fields
+        return name in self.fields
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._fields)
+        return iter(self.fields)
 
     def __repr__(self) -> str:
-        return f"<Dataset of {self._rows:,} rows and {len(self._fields):,} columns from {self.where}>"
+        return f"<Dataset of {self._rows:,} rows and {len(self.fields):,} columns from {self.where}>"
 
     def __getitem__(self, name: str) -> "pd.Series[Any]":
         import pandas as pd
 
         values = self.arrow(name)
         # As floats, which is how pandas holds integers beside nulls, the largest would merge.
-        exact = values.type == pa.int64() and values.null_count and (pc.max(pc.abs(values)).as_py() or 0) > 2**53
+        exact = (
+            values.type == pa.int64() and values.null_count and (pc.max(pc.abs(values)).as_py() or 0) > 2**53
+        )
         series = values.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get if exact else None)
         return pd.Series(series, name=name, copy=True)
 
     @property
     def names(self) -> list[str]:
         """The columns that are there: the schema's in its order and spelling, then any others."""
-        return list(self._fields)
+        return list(self.fields)
 
     def field(self, name: str) -> Field:
         """The schema's field, or an inferred one for a column that the schema leaves out."""
-        if name not in self._fields:
-            raise DriftgateError(f"there is no column '{name}'", self.where, suggest(str(name), self._fields))
-        return self._fields[name]()
+        if name not in self.fields:
+            raise DriftgateError(f"there is no column '{name}'", self.where, suggest(str(name), self.fields))
+        return self.fields[name]()
 
     def cells(self, name: str) -> Cells:
-        return self._read(self.field(name))
+        return self.read(self.field(name))
 
     def column(self, name: str) -> NumericalColumn | CategoricalColumn:
         """The column sorted or counted, as its `dataClass` says."""
         column = self.field(name)
         summarise = sort_numbers if column.data_class == "numerical" else count_categories
-        summary = summarise(column, self._read(column), None if column.role == "weight" else self.weights)
+        summary = summarise(column, self.read(column), None if column.role == "weight" else self.weights)
         if summary.first_unreadable_row:
-            return replace(summary, first_unreadable_row=self._source_row(summary.first_unreadable_row - 1))
+            return replace(summary, first_unreadable_row=self.source_row(summary.first_unreadable_row - 1))
         return summary
 
     def arrow(self, name: str) -> pa.Array:
@@ -100,11 +102,13 @@ class Dataset:
         """Each row's weight, or None where there is no weight column."""
         for column in self.schema.with_role("weight"):
             if column.name in self:
-                numbers = self._read(replace(column, data_class="numerical")).values
+                numbers = self.read(replace(column, data_class="numerical")).values
                 weights = to_numpy(pc.cast(numbers, pa.float64(), safe=False))
                 bad = ~(to_numpy(pc.is_valid(numbers)) & (weights >= 0) & np.isfinite(weights))
                 if bad.any():
-                    what = f"row {self._source_row(int(bad.argmax())):,} has no usable weight in '{column.name}'"
+                    what = (
+                        f"row {self.source_row(int(bad.argmax())):,} has no usable weight in '{column.name}'"
+                    )
                     raise DriftgateError(what, self.where, "Each weight must be a number, zero or more.")
                 return weights
         return None
@@ -128,12 +132,12 @@ class Dataset:
     def take(self, rows: ArrayLike) -> "Dataset":
         """The rows with these numbers, counted from 0, or those where a mask is true."""
         chosen = np.arange(self._rows)[np.asarray(rows)] if np.size(rows) else np.empty(0, np.int64)
-        return self.subset(chosen, partial(_taken, self._read, from_numpy(chosen)))
+        return self.subset(chosen, partial(_taken, self.read, from_numpy(chosen)))
 
     def subset(self, rows: Rows, read: Callable[[Field], Cells]) -> "Dataset":
         """Like `take`, for a caller that has its own way to read those rows."""
         source_rows = rows if self._source_rows is None else self._source_rows[rows]
-        return replace(self, _rows=len(rows), _read=read, _source_rows=source_rows)
+        return replace(self, _rows=len(rows), read=read, _source_rows=source_rows)
 
     def query(self, sql: str) -> pa.Table:
         """Runs one DuckDB SELECT over the table `data`. It can reach no file and no network."""
@@ -141,7 +145,8 @@ class Dataset:
 
         return run_query(self, sql)
 
-    def _source_row(self, row: int) -> int:
+    def source_row(self, row: int) -> int:
+        """A row's number among all that were read, counted from 1."""
         return 1 + (row if self._source_rows is None else int(self._source_rows[row]))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol
 
 import pyarrow as pa
@@ -41,6 +42,16 @@ class KeptPart:
     style: Style
     rows: int = 0
     columns: dict[str, list[Kept]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, batch: Batch, where: str) -> "KeptPart":
+        """For rows that are in memory anyway."""
+        table = batch.table
+        refuse_repeats(table.column_names, where)
+        columns: dict[str, list[Kept]] = {
+            name: [partial(table.column, index)] for index, name in enumerate(table.column_names)
+        }
+        return cls(table.column_names, batch.style, table.num_rows, columns)
 
     def read(self, name: str, limit: int | None = None) -> Any:
         pieces, rows = [], 0
@@ -125,3 +136,8 @@ class Stack:
             return joined([read_cells(raw, column, style) for raw, style in pieces], pieces[0][1].zone)
         except DriftgateError as error:
             raise DriftgateError(f"column '{column.name}': {error.what}", self.where, error.fix) from None
+
+
+def constant(value: str | None, rows: int) -> pa.Array:
+    """A partition's value, as a column."""
+    return pa.repeat(pa.scalar(value, pa.string()), rows)

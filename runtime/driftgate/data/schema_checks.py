@@ -33,7 +33,9 @@ def checked_fields(obj: Any, where: str | None) -> list[dict[str, Any]]:
             raise DriftgateError(f"two fields are named '{name}'", where, "Remove or rename one.")
     weights = [entry["name"] for entry in fields if entry.get("role") == "weight"]
     if len(weights) > 1:
-        raise DriftgateError(f"'{weights[0]}' and '{weights[1]}' both have the role weight", where, "Keep one.")
+        raise DriftgateError(
+            f"'{weights[0]}' and '{weights[1]}' both have the role weight", where, "Keep one."
+        )
     return fields
 
 

@@ -9,7 +9,6 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from jsonschema import Draft202012Validator
 
 from driftgate.bundled import json_schema
-from driftgate.data.sources import PARAMETER, PLACEHOLDER
 from driftgate.durations import Duration
 from driftgate.errors import DriftgateError, suggest
 
@@ -38,10 +37,6 @@ def check_source(spec: Mapping[str, Any], where: str | None) -> None:
     timed = spec.keys() & {"window", "seasonal", "start", "end"}
     if not timed and not spec.keys() & {"path", "url"}:
         raise DriftgateError("a source needs a `path`, or a `url` and a `query`", where)
-    if not timed and "matures_after" not in spec and PLACEHOLDER.search(spec.get("path", "")):
-        raise DriftgateError("the path uses a window's dates, but there is no `window`", where)
-    if ("start" in spec) != ("end" in spec) and PARAMETER.search(spec.get("query", "")):
-        raise DriftgateError("a query with :start or :end needs both `start` and `end`", where)
     for key in ("window", "seasonal"):
         if key in spec and not Duration.parse(spec[key], where).length:
             raise DriftgateError(f"`{key}` cannot be zero", where)
@@ -51,7 +46,9 @@ def check_source(spec: Mapping[str, Any], where: str | None) -> None:
 def _check_keys(spec: Mapping[str, Any], where: str | None) -> None:
     for key in spec:
         if key not in _SCHEMA["properties"]:
-            raise DriftgateError(f"a source has no key '{key}'", where, suggest(str(key), _SCHEMA["properties"]))
+            raise DriftgateError(
+                f"a source has no key '{key}'", where, suggest(str(key), _SCHEMA["properties"])
+            )
     for error in _VALIDATOR.iter_errors(dict(spec)):
         # The value stays out of the message, as it may hold a password.
         key = error.path[0]

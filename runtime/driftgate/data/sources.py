@@ -11,7 +11,7 @@ from driftgate.durations import Duration
 from driftgate.secrets import redact
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(start|end|date)(?::([^{}]+))?\}")
-PARAMETER = re.compile(r"(?<![:\w\\]):(start|end)\b(?!:\w)")
+_SQL_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|--.*|/\*[\s\S]*?\*/|::+|:(start|end)\b|:""")
 
 DURATIONS = ("window", "delay", "seasonal", "max_age", "matures_after")
 _SELECTION = (*DURATIONS, "start", "end", "allow_empty", "min_share")
@@ -75,6 +75,14 @@ class Source:
         return bool(self.window or self.seasonal)
 
     @property
+    def places_window(self) -> bool:
+        """Whether its path or query picks the window's rows itself."""
+        in_path = {found[1] for found in PLACEHOLDER.finditer(self.path or "")}
+        return (
+            bool(in_path - {"date"} and "date" not in in_path) or len(query_parameters(self.query or "")) == 2
+        )
+
+    @property
     def label(self) -> str:
         """Its name in messages."""
         return without_credentials(self.path or self.url or "the sample's source")
@@ -85,6 +93,16 @@ class Source:
             return self
         inherited = {key: value for key, value in other.spec.items() if key not in _SELECTION}
         return replace(Source.parse(inherited | dict(self.spec), other.base), spec=self.spec)
+
+
+def query_parameters(query: str) -> set[str]:
+    """Which of `:start` and `:end` a query uses, outside its strings and comments."""
+    return {token[1] for token in _SQL_TOKEN.finditer(query) if token[1]}
+
+
+def with_parameters(query: str) -> str:
+    """The query for SQLAlchemy, which would take other colons for parameters, and miss `:end::date`."""
+    return _SQL_TOKEN.sub(lambda token: f"{token[0]} " if token[1] else token[0].replace(":", "\\:"), query)
 
 
 def without_credentials(location: str) -> str:

@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+import weakref
 from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
@@ -38,7 +39,9 @@ class Spool:
     def _spill(self, column: pa.Table) -> Kept:
         try:
             with self._lock:
-                self._file = self._file or tempfile.TemporaryFile(prefix="driftgate-")  # noqa: SIM115
+                if not self._file:
+                    self._file = tempfile.TemporaryFile(prefix="driftgate-")  # noqa: SIM115
+                    weakref.finalize(self, self._file.close)
                 start = self._file.seek(0, 2)
                 with pa.ipc.new_stream(self._file, column.schema) as writer:
                     writer.write_table(column)

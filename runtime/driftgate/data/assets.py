@@ -1,0 +1,211 @@
+"""Opens all the data of one run."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from driftgate.data.dataset import Dataset
+from driftgate.data.digests import content_digest
+from driftgate.data.files import read_files
+from driftgate.data.frames import frame_table
+from driftgate.data.inference import describe, infer_field, infer_schema
+from driftgate.data.labels import labelled_share, with_labels
+from driftgate.data.locations import locate
+from driftgate.data.names import listed
+from driftgate.data.parallel import sized_for
+from driftgate.data.parts import Batch, KeptPart, Stack
+from driftgate.data.request import Reading, Request
+from driftgate.data.schema import Schema
+from driftgate.data.selection import dataset_of, selected
+from driftgate.data.sources import Source
+from driftgate.data.spool import Spool
+from driftgate.data.windows import EARLIEST, LATEST, Window, baseline_window, own_window
+
+
+@dataclass(frozen=True)
+class Asset:
+    """One source as it was read. `dataset` has its chosen rows, before any labels are joined."""
+
+    request: Request
+    reading: Reading
+    dataset: Dataset
+
+    @property
+    def whole(self) -> bool:
+        return not self.request.source.filter and not (self.request.window and self.request.prune)
+
+    @cached_property
+    def digest(self) -> str:
+        return self.reading.digest() if self.whole and self.reading.digest else content_digest(self.dataset)
+
+    @property
+    def lineage(self) -> dict[str, Any]:
+        source, window = self.request.source, self.request.window
+        fingerprint = self.reading.fingerprint
+        if fingerprint and source.windowed:
+            rows = [self.dataset.source_row(row) for row in (0, len(self.dataset) - 1) if len(self.dataset)]
+            fingerprint = hashlib.sha256(repr((fingerprint, rows, len(self.dataset))).encode()).hexdigest()
+        elif self.reading.lineage and not (fingerprint and self.whole):
+            fingerprint = self.digest
+        known = {"rows": len(self.dataset), "window": window and window.to_json(), "fingerprint": fingerprint}
+        return known | self.reading.lineage
+
+
+@dataclass(frozen=True)
+class Assets:
+    """`window` is the sample's. `labelled_share` is None unless labels were joined."""
+
+    schema: Schema
+    datasets: dict[str, Dataset]
+    window: tuple[datetime, datetime] | None
+    notes: list[str]
+    labelled_share: float | None
+    _assets: Mapping[str, Asset]
+
+    @cached_property
+    def lineage(self) -> dict[str, dict[str, Any]]:
+        """What each asset read. Its fingerprint changes when its content does; a frame has none."""
+        return {name: asset.lineage for name, asset in self._assets.items()}
+
+    def baseline_digest(self) -> str | None:
+        """A hash of a fixed baseline's content. None for one that moves, or where there is none."""
+        baseline = self._assets.get("baseline")
+        return None if baseline is None or baseline.request.source.windowed else baseline.digest
+
+
+@contextmanager
+def open_assets(
+    sources: Mapping[str, Any],
+    schema: Schema | None,
+    at: datetime,
+    timezone: str = "UTC",
+    labels: Source | None = None,
+    baseline_at: datetime | None = None,
+) -> Iterator[Assets]:
+    """Each source is a Source or a frame. The datasets can be read until the block ends."""
+    given = {name: _located(source, sources.get("sample")) for name, source in sources.items()}
+    windows = _windows(given, at, timezone, labels, baseline_at)
+    with ExitStack() as stack:
+
+        def request(source: Source, window: Window | None, prune: bool = True) -> Request:
+            zone, spool = source.timezone or timezone, stack.enter_context(closing(Spool()))
+            return Request(source, schema, window, zone, spool, stack, prune and not source.places_window)
+
+        requests = {name: request(source, windows[name]) for name, source in given.items()}
+        readings = {name: _read(each, sources[name], name) for name, each in requests.items()}
+        if labels:
+            spanned = [window for window in windows.values() if window]
+            own = own_window(labels, at, timezone)
+            requests["labels"] = request(labels, own or _spanning(spanned), prune=bool(own))
+            readings["labels"] = _read(requests["labels"], labels, "labels")
+        stack.enter_context(sized_for(sum(part.rows for each in readings.values() for part in each.parts)))
+        yield _assembled(requests, readings, schema, bool(labels))
+
+
+def _located(source: Any, sample: Any) -> Source:
+    if not isinstance(source, Source):
+        return Source(Path(), {})
+    return source.located_like(sample) if isinstance(sample, Source) else source
+
+
+def _windows(
+    sources: Mapping[str, Source],
+    at: datetime,
+    zone: str,
+    labels: Source | None,
+    baseline_at: datetime | None,
+) -> dict[str, Window | None]:
+    matures = labels.matures_after if labels else None
+    windows = {}
+    for name, source in sources.items():
+        if name == "baseline":
+            then = baseline_at or at
+            sample = own_window(sources["sample"], then, zone, matures) if "sample" in sources else None
+            windows[name] = baseline_window(source, sample, then, zone)
+        else:
+            windows[name] = own_window(
+                source, at, zone, matures if name == "sample" or source.window else None
+            )
+    return windows
+
+
+def _spanning(windows: list[Window]) -> Window | None:
+    """What `:start` and `:end` stand for in a query for labels: all the scored rows that need them."""
+    if not windows:
+        return None
+    return Window(min(each.start for each in windows), max(each.end for each in windows), windows[0].zone)
+
+
+def _read(request: Request, given: Any, name: str) -> Reading:
+    source = request.source
+    if not isinstance(given, Source):
+        table = frame_table(given, f"the {name}")
+        return Reading([KeptPart.of(Batch(table, request.style()), f"the {name}")])
+    if source.url:
+        from driftgate.data.databases import read_query
+
+        return read_query(request)
+    location = locate(source)
+    versioned = source.format == "delta" or source.version is not None or source.as_of
+    if versioned or (not location.pattern and not source.format and location.holds("_delta_log")):
+        from driftgate.data.delta_tables import read_delta
+
+        return read_delta(location, request)
+    return read_files(location, request)
+
+
+def _assembled(
+    requests: Mapping[str, Request], readings: Mapping[str, Reading], schema: Schema | None, labelled: bool
+) -> Assets:
+    def stack(name: str, known: Schema | None) -> Stack:
+        where = requests[name].source.label if readings[name].lineage else f"the {name}"
+        return Stack(readings[name].parts, [field.name for field in known or ()], where)
+
+    notes = []
+    if schema is None:
+        scored = sorted(
+            readings.keys() - {"labels"}, key=lambda name: (name != "baseline", name != "sample", name)
+        )
+        name = next((name for name in scored if any(part.rows for part in readings[name].parts)), scored[0])
+        schema = infer_schema(stack(name, None), requests[name].source.date_column)
+        if labelled:
+            schema = _with_label_fields(schema, stack("labels", schema))
+        notes.append(describe(schema, name))
+        dated = bool(schema.with_role("prediction_date"))
+        requests = {name: replace(each, schema=schema if dated else None) for name, each in requests.items()}
+    assets = {
+        name: Asset(request, readings[name], selected(dataset_of(stack(name, schema), schema), request))
+        for name, request in requests.items()
+    }
+    datasets = {name: asset.dataset for name, asset in assets.items() if not (labelled and name == "labels")}
+    for name, dataset in datasets.items():
+        if others := [column for column in dataset.names if column not in schema]:
+            notes.append(f"The {name} has columns that the schema does not: {listed(others, 20)}.")
+        own_labels = any(field.name in dataset for field in schema.with_role("label"))
+        if labelled and (name == "sample" or assets[name].request.window or not own_labels):
+            joinable = any(field.name in dataset for field in schema.with_role("identifier"))
+            if name == "sample" or joinable:
+                datasets[name] = with_labels(dataset, assets["labels"].dataset, requests["labels"])
+    notes += dict.fromkeys(note for request in requests.values() for note in sorted(request.notes))
+    window = requests["sample"].window if "sample" in requests else None
+    bounded = window and window.start != EARLIEST and window.end != LATEST
+    share = labelled_share(datasets["sample"]) if labelled else None
+    return Assets(
+        schema, datasets, (window.start, window.end) if window and bounded else None, notes, share, assets
+    )
+
+
+def _with_label_fields(schema: Schema, labels: Stack) -> Schema:
+    """Adds the columns that only the labels have: those named like a label, or else the only plain one."""
+    others = [infer_field(labels, name) for name in labels.names if name not in schema]
+    named = [field for field in others if field.role == "label"]
+    plain = [field for field in others if field.role == "predictor"]
+    chosen = named or (plain if len(plain) == 1 and not schema.with_role("label") else [])
+    return Schema(
+        (*schema.fields, *(replace(field, role="label", scoring_optional=True) for field in chosen))
+    )

@@ -1,0 +1,183 @@
+"""CSV and TSV. Every cell is read as text, so that only the schema decides a type."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as pacsv
+
+from driftgate.data.arrays import from_numpy, to_numpy, whole
+from driftgate.data.headers import ROWS_SEARCHED, filled, find_header, header_names, known_names
+from driftgate.data.names import loose, refuse_repeats
+from driftgate.data.numbers import decimal_mark
+from driftgate.data.parallel import in_threads
+from driftgate.data.parts import Batch
+from driftgate.data.request import Request
+from driftgate.data.text import Block, blocks, occurrences
+from driftgate.errors import DriftgateError
+
+_DELIMITERS = ",;\t|"
+_HEAD_BYTES = 2**17 - 1  # The longest cell that the csv module takes.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The header ends on line `lines`, and `skipped` lines of text stand above it."""
+
+    delimiter: str
+    header: list[str]
+    lines: int
+    skipped: int
+    fit: tuple[Any, ...]
+
+
+def read_csv(chunks: Iterator[bytes], label: str, request: Request, tabs: bool = False) -> Iterator[Batch]:
+    first = next(chunks, b"")
+    known = {loose(name) for name in request.known}
+    delimiters = request.source.delimiter or ("\t" if tabs else "") + _DELIMITERS
+    layout = _find_layout(first, delimiters, known, label)
+    if layout is None:
+        return
+    *head, body = (first + b"\n" * (first.count(b"\n", 0, 2**20) < layout.lines)).split(b"\n", layout.lines)
+    Block(head[-1], layout.lines, False).text(label)
+    names = header_names(layout.header, known, f"{label}:{layout.lines}")
+    refuse_repeats(names, label)
+    if layout.skipped:
+        request.note(
+            f"{layout.skipped} line(s) above the header of {request.source.label} were taken as a title."
+        )
+    pieces = blocks(chain([body], chunks), partial(_end_of_rows, layout.delimiter), label, layout.lines + 1)
+    style = None
+    for table in in_threads(partial(_parse, names, layout.delimiter, label, request), pieces):
+        style = style or request.style(_decimal(table, layout.delimiter))
+        yield Batch(table, style)
+
+
+def _find_layout(data: bytes, delimiters: str, known: Collection[str], label: str) -> Layout | None:
+    head = data[: max(_HEAD_BYTES, data.find(b"\n") + 1)]
+    text = head.decode(errors="replace")
+    if len(head) < len(data) and "\n" in text:
+        text = text[: text.rindex("\n") + 1]
+    layouts = []
+    for delimiter in [each for each in delimiters if each in text] or delimiters[0]:
+        reader = csv.reader(io.StringIO(text, newline="\n"), delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows, ends = zip(*[(row, reader.line_num) for row in islice(reader, ROWS_SEARCHED)], strict=True)
+        except (csv.Error, ValueError):
+            continue
+        if (index := find_header(rows, known)) is None:
+            continue
+        header, below = rows[index], [row for row in rows[index + 1 :] if len(row) > 1 or filled(row)]
+        if below and all(len(row) == len(header) + 1 and not row[-1].strip() for row in below):
+            header = [*header, ""]
+        agreeing = sum(len(row) == len(header) for row in below) / len(below) if below else 1
+        fit = (known_names(header, known), len(header) > 1, round(agreeing, 1), -index, len(header))
+        skipped = sum(bool(filled(row)) for row in rows[:index])
+        layouts.append(Layout(delimiter, header, ends[index], skipped, fit))
+        if fit[0] == len(header):
+            break
+    if not layouts and text.strip(f" \r\n{delimiters}"):
+        raise DriftgateError("this is not a CSV file: no header can be found", label)
+    best = max(layouts, key=lambda layout: layout.fit, default=None)
+    if best and len(best.header) == 1 and best.fit[2] < 1 and len(delimiters) > 1:
+        # One column has no delimiter, and its commas may be decimal marks.
+        return Layout("\x1f", best.header, best.lines, best.skipped, best.fit)
+    return best
+
+
+def _end_of_rows(delimiter: str, data: bytes) -> int:
+    """The end of the last line that is not inside quotes."""
+    end = data.rfind(b"\n") + 1
+    if b'"' not in data or occurrences(data, '"', end) % 2 == 0:
+        return end
+    inside = b"[^%b\n]" % re.escape(delimiter.encode())
+    rows = re.match(rb'(?:(?:[^"\n]++|(?<!%b)"(?:[^"]++|"")*+"|(?<=%b)")*+\n)*+' % (inside, inside), data)
+    return rows.end() if rows else 0
+
+
+def _parse(names: list[str], delimiter: str, label: str, request: Request, block: Block) -> pa.Table:
+    data = block.data.removesuffix(b"\x1a") + b"\n" if block.last else block.data
+    if block.last and (end := _end_of_rows(delimiter, data)) < len(data):
+        what = "a quote opens here and is never closed, so the file may be cut short"
+        raise DriftgateError(what, f"{label}:{block.line_at(end)}")
+    ragged = []
+
+    def judge(row: Any) -> str:
+        if not row.text.strip(f" \t{delimiter}"):
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    def parse(data: bytes, handler: Any) -> pa.Table:
+        return pacsv.read_csv(
+            pa.BufferReader(data),
+            pacsv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            pacsv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=handler),
+            pacsv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+            ),
+        )
+
+    try:
+        table = parse(data, None)
+    except pa.ArrowInvalid:
+        block.text(label)
+        try:
+            table = parse(data, judge)
+        except pa.ArrowInvalid as error:
+            if not ragged:
+                raise DriftgateError(f"this cannot be read as CSV: {error}", label) from None
+            raise _ragged(ragged[0], block, label) from None
+    return without_filler(table, request)
+
+
+def _ragged(row: Any, block: Block, label: str) -> DriftgateError:
+    found = re.search(rb"(?m)^%b\r?$" % re.escape(row.text.encode()), block.data)
+    where = f"{label}:{block.line_at(found.start())}" if found else label
+    cells = f"{row.actual_columns} cell(s) where the header has {row.expected_columns}"
+    if (
+        found
+        and block.last
+        and row.actual_columns < row.expected_columns
+        and not block.data[found.end() :].strip()
+    ):
+        fix = "If the file is still being written, wait for it; if the line is a footer, remove it."
+        return DriftgateError(f"the last line is cut short, with {cells}", where, fix)
+    fix = "Put quotes around cells that hold the delimiter, or give the source a `delimiter`."
+    return DriftgateError(f"this line has {cells}", where, fix)
+
+
+def without_filler(table: pa.Table, request: Request) -> pa.Table:
+    """Drops repeats of the header, and rows with no value. In under three columns those are likely real."""
+    empty = np.full(table.num_rows, table.num_columns > 2)
+    repeat = np.full(table.num_rows, table.num_columns > 1)
+    for name, column in zip(table.column_names, table.itercolumns(), strict=True):
+        if not (empty.any() or repeat.any()):
+            return table
+        empty &= to_numpy(pc.is_null(column))
+        if column.type == pa.string() and not name.startswith("Unnamed: "):
+            same = pc.match_like(pc.utf8_trim(column, " \ufeff"), re.sub(r"([\\%_])", r"\\\1", name))
+            repeat &= to_numpy(pc.and_kleene(pc.is_valid(same), same))
+        elif not name.startswith("Unnamed: "):
+            repeat[:] = False
+    for rows, kind in ((empty, "Empty rows"), (repeat, "Repeats of the header")):
+        if rows.any():
+            request.note(f"{kind} in {request.source.label} were left out.")
+    return table.filter(from_numpy(~(empty | repeat)))
+
+
+def _decimal(table: pa.Table, delimiter: str) -> str | None:
+    """Where commas part the cells, the mark is a point unless a column shows otherwise."""
+    if delimiter == ",":
+        return "."
+    head = table.slice(0, max(50, 20_000 // table.num_columns))
+    cells = pa.concat_arrays([whole(column) for column in head.columns])
+    return decimal_mark(pc.utf8_trim_whitespace(cells)) or (None if delimiter in ";\x1f" else ".")

@@ -1,0 +1,148 @@
+"""JSON Lines and JSON arrays. Arrow parses what it can, and Python the blocks whose types are mixed."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.json as pajson
+
+from driftgate.data.frames import python_column
+from driftgate.data.names import refuse_repeats
+from driftgate.data.parallel import in_threads
+from driftgate.data.parts import MOST_COLUMNS, Batch
+from driftgate.data.request import Request
+from driftgate.data.text import Block, blocks
+from driftgate.errors import DriftgateError
+
+_SPACE = re.compile(r"[\s\ufeff]*")
+_DATED = re.compile(rb'"((?:[^"\\]|\\.)*)"\s*:\s*"\d{4}-\d\d-\d\d')
+_RECORDS = 'Write one object a row, as with to_json(orient="records").'
+
+
+def read_json(chunks: Iterator[bytes], label: str, request: Request) -> Iterator[Batch]:
+    first = next(chunks, b"")
+    opening = re.match(rb'\s*\[\s*(\{\s*"(?:[^"\\]|\\.)*")', first)
+    array = opening and not re.search(rb"\}\s*\]\s*\n\s*\[", first[: 2**20])
+    chunks = chain([first], chunks)
+    if opening and array:
+        pieces = blocks(chunks, partial(_end_of_elements, opening[1]), label)
+        tables = in_threads(partial(_parse_elements, label), pieces)
+    else:
+        tables = in_threads(partial(_parse_lines, label), blocks(chunks, _end_of_lines, label))
+    for index, table in enumerate(tables):
+        if (
+            not index
+            and table.num_rows == 1
+            and table.schema
+            and all(map(pa.types.is_nested, table.schema.types))
+        ):
+            raise DriftgateError("this holds one object of lists or objects, not rows", label, _RECORDS)
+        yield Batch(table, request.style())
+
+
+def _end_of_lines(data: bytes) -> int:
+    """Before the last line that opens a record, which also suits objects printed over several lines."""
+    return max(data.rfind(b"\n{"), data.rfind(b"\n[")) + 1 or data.rfind(b"}\n") + 2 * (b"}\n" in data)
+
+
+def _end_of_elements(opening: bytes, data: bytes) -> int:
+    """Before the last element that opens as the first did, and is followed by whole elements only."""
+    end = len(data)
+    for mark in (opening, b"{"):
+        while (end := data.rfind(mark, 0, end)) > 0:
+            if re.search(rb"\}\s*,\s*\Z", data[max(0, end - 200) : end]) and _balanced(data[:end]):
+                return end
+        end = len(data)
+    return 0
+
+
+def _balanced(data: bytes) -> bool:
+    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in data else data
+    marks = marks.translate(None, bytes(set(range(256)) - set(b'"{}'))).replace(b'""', b"")
+    marks = re.sub(rb'"[^"]*"', b"", marks)
+    return b'"' not in marks and marks.count(b"{") == marks.count(b"}")
+
+
+def _parse_lines(label: str, block: Block) -> pa.Table:
+    table = _by_arrow(block.data, nested=False)
+    return _by_python(block, label) if table is None else table
+
+
+def _parse_elements(label: str, block: Block) -> pa.Table:
+    data = block.data if block.data.lstrip().startswith(b"[") else b"[" + block.data
+    data = data if block.last else data.rstrip().removesuffix(b",") + b"]"
+    table = _by_arrow(b'{"rows":' + data + b"}", nested=True)
+    return _by_python(Block(data, block.line, block.last), label) if table is None else table
+
+
+def _by_arrow(data: bytes, nested: bool) -> pa.Table | None:
+    """Arrow takes some strings for timestamps and forgets their offsets, so those are named as text."""
+    if not data.isascii() and not _is_utf8(data):
+        return None
+    first = data[: data.find(b"}", 0, 2**16) + 1]
+    try:
+        order = list(json.loads(first[first.rindex(b"[") + 1 :] if nested else first))
+        dated = {json.loads(b'"%b"' % key): pa.string() for key in _DATED.findall(first)}
+    except (ValueError, RecursionError):
+        order, dated = [], {}
+    for _ in range(2):
+        schema = pa.schema({"rows": pa.list_(pa.struct(dated))} if nested else dated)
+        try:
+            table = pajson.read_json(
+                pa.BufferReader(data),
+                pajson.ReadOptions(use_threads=False, block_size=len(data) + 1),
+                pajson.ParseOptions(schema if dated else None, newlines_in_values=True),
+            )
+            table = pa.Table.from_struct_array(table["rows"].chunk(0).values) if nested else table
+        except (pa.ArrowException, TypeError):
+            return None
+        times = {field.name: pa.string() for field in table.schema if pa.types.is_timestamp(field.type)}
+        if not times:
+            return table.select(list(dict.fromkeys([*order, *table.column_names]))) if dated else table
+        order, dated = table.column_names if not dated else order, dated | times
+    return None
+
+
+def _is_utf8(data: bytes) -> bool:
+    return len(data.decode(errors="ignore").encode()) == len(data)
+
+
+def _by_python(block: Block, label: str) -> pa.Table:
+    def record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            refuse_repeats([key for key, _ in pairs], where(position))
+        return found
+
+    def where(offset: int) -> str:
+        return f"{label}:{block.line + text.count(chr(10), 0, offset)}"
+
+    text, decoder = block.text(label), json.JSONDecoder(object_pairs_hook=record)
+    records: list[dict[str, Any]] = []
+    end = 0
+    while (space := _SPACE.match(text, end)) and (position := space.end()) < len(text):
+        try:
+            value, end = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            if (
+                block.last
+                and "\n" not in text[error.pos :].rstrip()
+                and not text[position:].rstrip().endswith(("}", "]"))
+            ):
+                fix = "If the file is still being written, wait for it."
+                raise DriftgateError("the last line is cut short", where(len(text.rstrip())), fix) from None
+            raise DriftgateError(f"this is not JSON: {error.msg}", where(error.pos)) from None
+        except (RecursionError, ValueError):
+            raise DriftgateError("a value is too long or nested too deeply", where(position)) from None
+        rows = value if isinstance(value, list) else [value]
+        if not all(isinstance(row, dict) for row in rows):
+            raise DriftgateError("a row is not a JSON object", where(position), _RECORDS)
+        records += rows
+    names = list(dict.fromkeys(chain.from_iterable(records)))
+    if len(names) > MOST_COLUMNS:
+        raise DriftgateError(f"there are more columns than the limit of {MOST_COLUMNS:,}", label)
+    return pa.table({name: python_column([row.get(name) for row in records]) for name in names})

@@ -123,21 +123,14 @@ def _print_one(about: dict[str, Any]) -> None:
     say(f"Needed roles:   {', '.join(about['roles']) or 'none'}")
     say(f"Fewest rows:    {about['min_rows']}")
     say(f"Default table:  {about['thresholds'] or 'none'}\n")
-    if about["parameters"]:
-        rows = [
-            (
-                name,
-                each["type"],
-                "required" if each["required"] else json.dumps(each["default"]),
-                f"{each['help']} From: {', '.join(map(str, each['choices']))}."
-                if each["choices"]
-                else each["help"],
-            )
-            for name, each in about["parameters"].items()
-        ]
-        print_table(["Parameter", "Type", "Default", "Meaning"], rows)
-    else:
-        say("It declares no parameters.")
+    say(plain("Parameters", "bold") if about["parameters"] else "It declares no parameters.")
+    for name, each in (about["parameters"] or {}).items():
+        default = "required" if each["required"] else f"default {json.dumps(each['default'])}"
+        say(f"  {name}: {each['type']}, {default}")
+        if each["help"]:
+            say(f"      {each['help']}")
+        if each["choices"]:
+            say(f"      Choices: {', '.join(map(str, each['choices']))}")
     if about["emits"] is None:
         say("\nIts keys are not known before it runs. `driftgate compare --json` shows them.")
         return

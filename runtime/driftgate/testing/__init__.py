@@ -1,1 +1,5 @@
-"""The checks that monitor authors run on their own monitors."""
+"""The kit with which authors try their monitors."""
+
+from driftgate.testing.conformance import check_monitor
+
+__all__ = ["check_monitor"]

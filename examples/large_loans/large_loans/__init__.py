@@ -1,0 +1,6 @@
+from driftgate import hookimpl
+
+
+@hookimpl
+def driftgate_monitors():
+    return {"large_loans": "large_loans.monitor"}

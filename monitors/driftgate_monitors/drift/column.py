@@ -16,6 +16,7 @@ from .named_tests import TESTS
 from .summary import summary
 
 _SIDES = ("baseline", "sample")
+_FEWEST_ROWS = 10
 _KEYS = (
     *("column", "role", "data_class", "status"),
     *evidence.KEYS,
@@ -56,6 +57,9 @@ def compare_column(
     with np.errstate(all="ignore"):
         pair = pair_up(*columns, scales)
         figures, notes = _faults(columns)
+        if _outweighed(pair, columns):
+            notes.append(f"Not compared, since a side's weights amount to under {_FEWEST_ROWS} rows: {{}}.")
+            return Compared(row | figures | {"status": "not_computed"}, notes)
         figures |= evidence.null_evidence(pair)
         empty = [side for side, mass in zip(_SIDES, pair.filled.mass[:, 0], strict=True) if not mass]
         if empty:
@@ -70,6 +74,15 @@ def compare_column(
             summary(field, pair, columns) if "summary" in tests else None,
             distribution(field, pair),
         )
+
+
+def _outweighed(pair: Pair, columns: tuple[Column, Column]) -> bool:
+    """Whether so few rows carry a side's weight that no test could find anything."""
+    masses = (pair.filled.mass + pair.nulls.mass)[:, 0]
+    return any(
+        column.weights is not None and mass < _FEWEST_ROWS <= column.rows - column.unreadable
+        for column, mass in zip(columns, masses, strict=True)
+    )
 
 
 def _faults(columns: tuple[Column, Column]) -> tuple[dict[str, Any], list[str]]:

@@ -19,6 +19,9 @@ KEYS = (
     *("new_category", "new_category_rise", "new_category_p_value"),
     *("rare_class_factor", "rare_class_p_value"),
 )
+# A run may fail by chance 1 time in 100, under all rules together. `p_value` is doubled, so that the rule
+# that holds it to 0.01 takes half of that and leaves the rest to the others.
+_CAUTION = 2
 
 
 def null_evidence(pair: Pair) -> dict[str, Any]:
@@ -55,11 +58,11 @@ def _numerical(pair: NumericalPair) -> dict[str, Any]:
     if all(map(len, pair.sides)):
         # The bins see changes of shape; Anderson-Darling sees shifts sooner.
         ordered = anderson_darling(*pair.sides, float(bins.design_effects().max()))
-        p_value = min(1.0, 2 * min(p_value, ordered))
+        p_value = 2 * min(p_value, ordered)
     lost, outside = (breaks.beyond_range(pair, side) for side in (0, 1))
     return {
         "psi": psi(bins),
-        "p_value": p_value,
+        "p_value": min(1.0, _CAUTION * p_value),
         "out_of_range_share": outside.size,
         "out_of_range_p_value": outside.p_value,
         "lost_range_share": lost.size,
@@ -71,7 +74,7 @@ def _categorical(field: Field, pair: CategoricalPair) -> dict[str, Any]:
     bins, new = pool_rare(pair.counts), breaks.new_categories(pair)
     return {
         "psi": psi(bins),
-        "p_value": g_test(bins),
+        "p_value": min(1.0, _CAUTION * g_test(bins)),
         "new_category": unless_private(field, new.value),
         "new_category_rise": new.size,
         "new_category_p_value": new.p_value,

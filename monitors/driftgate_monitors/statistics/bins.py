@@ -24,7 +24,7 @@ def quantile_edges(baseline: Numbers, bins: int = 10) -> Floats:
             keep[first:last] = False
         rest = baseline.select(keep)
     others = bins - len(dominant)
-    quantiles = rest.quantiles(np.arange(1, others) / others) if len(rest) and others > 1 else []
+    quantiles = rest.quantiles(np.arange(1, others) / others) if len(rest) else np.empty(0)
     return np.unique(np.concatenate([below, dominant, quantiles]))
 
 

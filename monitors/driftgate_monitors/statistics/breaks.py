@@ -97,7 +97,7 @@ def _notable(pair: Pair) -> tuple[Tally, list[Any]]:
     """The values that are common on either side."""
     if isinstance(pair, CategoricalPair):
         common = np.flatnonzero(pair.counts.shares.max(axis=0) >= _NOTABLE_SHARE)
-        return pair.counts[common], [category_name(pair, index) for index in common]
+        return pair.counts[common], [category_name(pair, int(index)) for index in common]
     values = np.union1d(*(side.common(_NOTABLE_SHARE) for side in pair.sides))
     tally = Tally.between(*pair.sides, np.nextafter(values, -np.inf), values)
     return tally.beside(pair.special), [*map(pair.as_given, values), *pair.special_names]

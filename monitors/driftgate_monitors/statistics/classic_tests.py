@@ -1,4 +1,4 @@
-"""Mann-Whitney, Levene and chi-squared, each with the p-value of SciPy's defaults, or NaN where it has none."""
+"""Mann-Whitney, Levene and chi-squared: the p-values of SciPy's defaults, or NaN where it has none."""
 
 from math import nan, sqrt
 

@@ -1,6 +1,10 @@
-"""The two-sample Kolmogorov-Smirnov test, with the p-value of SciPy's `ks_2samp`."""
+"""The two-sample Kolmogorov-Smirnov test, with the p-value of SciPy's `ks_2samp`.
 
-from math import log, sqrt
+Importing `scipy.stats` takes longer than the rest of a small run, so short formulas that give the same
+number cover the usual cases, and SciPy the others.
+"""
+
+from math import exp, log, sqrt
 
 import numpy as np
 from scipy import special
@@ -8,19 +12,26 @@ from scipy import special
 from .numbers import Numbers
 
 _EXACT_ROWS = 10_000  # Up to here SciPy's default counts lattice paths.
+_LOOP_ROWS = 2_500  # Beyond it, counting them in Python costs more than the import.
+_FAR_TAIL = 6  # Of n·D². Beyond it, one minus the share of paths that stay inside has too few digits.
 _LIMIT_ROWS = 50_000  # From here the corrected limit is within 5e-7 of the exact distribution.
 _TAIL = 2.2  # Of n·D². Beyond it both one-sided distances are hardly ever exceeded together.
 _TAIL_TERMS = 4000
 
 
 def kolmogorov_smirnov(baseline: Numbers, sample: Numbers) -> float:
-    weighted = baseline.weights is not None or sample.weights is not None
-    if not weighted and max(len(baseline), len(sample)) <= _EXACT_ROWS:
-        from scipy.stats import ks_2samp  # Slow to import, so only where nothing else will do.
+    gap = distance(baseline, sample)
+    size = baseline.size * sample.size / (baseline.size + sample.size)
+    fewer, more = sorted(map(len, (baseline, sample)))
+    if more > _EXACT_ROWS or baseline.weights is not None or sample.weights is not None:
+        return _survival(gap, max(round(size), 1))
+    if fewer == more:
+        return _exact_for_equal_sizes(round(gap * more), more)
+    if fewer <= _LOOP_ROWS and size * gap**2 < _FAR_TAIL:
+        return _exact(round(gap * fewer * more), fewer, more)
+    from scipy.stats import ks_2samp
 
-        return float(ks_2samp(baseline.values, sample.values).pvalue)
-    size = round(baseline.size * sample.size / (baseline.size + sample.size))
-    return _survival(distance(baseline, sample), max(size, 1))
+    return float(ks_2samp(baseline.values, sample.values).pvalue)
 
 
 def distance(baseline: Numbers, sample: Numbers) -> float:
@@ -42,6 +53,31 @@ def _lead(ahead: Numbers, behind: Numbers, at_least: float) -> float:
         if stride > 1:
             starts = starts[reached - behind.cdf(ahead.values[starts]) > best]
     return float(best)
+
+
+def _exact_for_equal_sizes(lead: int, rows: int) -> float:
+    """Gnedenko and Korolyuk's sum: the chance that either side gets `lead` rows ahead."""
+    if lead <= 1:
+        return 1.0
+    k = np.arange(lead, rows + 1, lead)
+    terms = np.exp(special.betaln(rows + 1, rows + 1) - special.betaln(rows + k + 1, rows - k + 1))
+    return min(1.0, 2 * float(terms[::2].sum() - terms[1::2].sum()))
+
+
+def _exact(lead: int, fewer: int, more: int) -> float:
+    """Each way to interleave the sides is a path through the points (i, j), i and j rows into each.
+    This is the share of paths on which |i·more − j·fewer| reaches `lead`."""
+    paths = np.zeros(more + 1)
+    paths[0], log_scale = 1, log(fewer + more + 1) + special.betaln(fewer + 1, more + 1)
+    for diagonal in range(0, (fewer + 1) * more, more):
+        inside = paths[max(0, (diagonal - lead) // fewer + 1) : (diagonal + lead - 1) // fewer + 1]
+        if not len(inside):
+            return 1.0
+        np.add.accumulate(inside, out=inside)
+        if inside[-1] > 1e100:
+            inside /= 1e100
+            log_scale += log(1e100)
+    return max(0.0, 1 - exp(log(paths[-1]) + log_scale)) if paths[-1] else 1.0
 
 
 def _survival(gap: float, size: int) -> float:

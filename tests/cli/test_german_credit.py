@@ -68,7 +68,7 @@ def test_two_failing_slots_open_one_ticket_in_each_system(tmp_path, credit):
             (ticket,) = server.tickets
             assert "m/stock" in ticket.title
             assert ticket.comments == []
-            for text in ("KS p-value for credit_amount", "JS distance for installment_rate", "0.00118"):
+            for text in ("KS p-value for credit_amount", "JS distance for installment_rate", "= 0.00117"):
                 assert text in ticket.description
 
 

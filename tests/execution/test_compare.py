@@ -106,6 +106,12 @@ def test_corrected_p_values_reject_what_holms_procedure_rejects(raw, alpha):
     assert sorted(row["raw_p_value"] for row in tested if row["p_value"] <= alpha) == list(ordered[:rejected])
 
 
+def test_the_p_value_of_a_whole_result_is_corrected_across_segments():
+    results = [{"volume_p_value": 0.01}, {"volume_p_value": 0.3}]
+    correct(results, segmented=True)
+    assert [result["volume_p_value"] for result in results] == [0.02, 0.3]
+
+
 def test_each_kind_of_p_value_is_its_own_family_and_bonferroni_can_be_asked_for():
     columns = [{"p_value": 0.01, "null_p_value": 0.2, "ks_pvalue": 0.3}, {"p_value": 0.02}]
     correct([{"correction": "bonferroni", "columns": columns}])

@@ -119,7 +119,7 @@ def test_tables_read_the_scheduled_runs_before(tmp_path):
     ]
     path = write_project(tmp_path, {"day": {"monitor": "day.py", "thresholds": rules}})
     assert verdicts_of(path, [1, 2]) == ["warn", "warn"]
-    driftgate("run", "--at", "2026-05-02T12:00", cwd=tmp_path)
+    driftgate("run", "--at", "2026-05-02T12:00", cwd=tmp_path, exit=1)
     assert verdicts_of(path, [3]) == ["fail"]
 
 

@@ -81,6 +81,6 @@ def progress_bar() -> Iterator[None]:
             if time.monotonic() - started > _QUIET_SECONDS:
                 bar.start()
 
-        stack.callback(lambda: bar.live.is_started and bar.stop())
+        stack.callback(lambda: bar.stop() if bar.live.is_started else None)
         stack.enter_context(reporting(draw))
         yield

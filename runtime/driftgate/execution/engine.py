@@ -52,7 +52,7 @@ def execute(task: Task, registry: Registry) -> Attempt:
 
 
 def _snapshot(setup: Setup, data: Data, baseline: str | None) -> Snapshot:
-    accepted = data.accepted and asdict(data.accepted) | {"at": data.accepted.at.isoformat()}
+    accepted = asdict(data.accepted) | {"at": data.accepted.at.isoformat()} if data.accepted else None
     return setup.snapshot(data.assets.schema, baseline, accepted)
 
 

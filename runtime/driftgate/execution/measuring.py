@@ -42,7 +42,7 @@ def assess(
     column = setup.registration.segment_by if not overall.shortfalls else None
     large, small = split(setup, datasets, column) if column else ({}, [])
     segments = [_measure(setup, rows, task, name) for name, rows in large.items()]
-    correct(result for each in (overall, *segments) for _, result in each.results)
+    correct([result for each in (overall, *segments) for _, result in each.results], bool(segments))
 
     result, previous = overall.merged, task.past.previous.result if task.past.previous else None
     findings = _judge(setup, overall, History(previous, task.past.verdicts))

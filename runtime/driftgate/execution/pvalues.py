@@ -1,17 +1,19 @@
 """Correcting p-values for the number of columns and segments that were tested."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any
 
 
-def correct(results: Iterable[dict[str, Any]]) -> None:
-    """Corrects each kind of p-value in the results' rows as one family, and keeps the raw ones."""
+def correct(results: list[dict[str, Any]], segmented: bool = False) -> None:
+    """Corrects each kind of p-value in the results' rows as one family, and keeps the raw ones.
+
+    A p-value of a whole result is one of many only when the results are `segmented`.
+    """
     families: dict[str, list[dict[str, Any]]] = defaultdict(list)
     bonferroni = False
     for result in results:
         bonferroni |= result.get("correction") == "bonferroni"
-        for row in result.get("columns", ()):
+        for row in (*result.get("columns", ()), *([result] if segmented else [])):
             for key in [key for key in row if f"_{key}".endswith("_p_value") and not key.startswith("raw_")]:
                 row[f"raw_{key}"] = row[key]
                 if isinstance(row[key], int | float) and 0 <= row[key] <= 1:

@@ -63,7 +63,7 @@ class Run:
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> "Run":
         window = document["window"]
-        parsed = {
+        parsed: dict[str, Any] = {
             "at": datetime.fromisoformat(document["at"]),
             "window": window and tuple(datetime.fromisoformat(window[end]) for end in ("start", "end")),
             "findings": [Finding(**finding) for finding in document["findings"]],

@@ -55,18 +55,16 @@ class Setup:
 
     def check_schema(self, schema: Schema) -> None:
         """Refuses a schema that lacks a role or a column which the run needs."""
-        for part in self.parts:
-            for role in part.monitor.roles:
+        where, column = self.registration.where, self.registration.segment_by
+        for monitor in (part.monitor for part in self.parts):
+            for role in monitor.roles:
                 if not schema.with_role(role):
-                    what = f"{part.monitor.name} needs a column with the role '{role}', but there is none"
+                    what = f"{monitor.name} needs a column with the role '{role}', but there is none"
                     fix = "Give a schema that names one; 'driftgate init' writes one to start from."
-                    raise DriftgateError(what, self.registration.where, fix)
-        column = self.registration.segment_by
+                    raise DriftgateError(what, where, fix)
         if column and column not in schema:
-            fix = suggest(column, [field.name for field in schema])
-            raise DriftgateError(
-                f"'segment_by' names '{column}', which is not in the schema", self.registration.where, fix
-            )
+            nearest = suggest(column, [field.name for field in schema])
+            raise DriftgateError(f"'segment_by' names '{column}', which is not in the schema", where, nearest)
 
     def snapshot(self, schema: Schema, baseline: str | None, accepted: dict[str, Any] | None) -> Snapshot:
         """The run's snapshot, given the hash of its fixed baseline. It must match the pin, if there is one."""

@@ -90,5 +90,5 @@ def error_finding(error: DriftgateError, stage: Stage) -> Finding:
 def failed(task: Task, error: DriftgateError, stage: Stage, **found: Any) -> Attempt:
     origin = error.origin and redact(error.origin)
     run = task.run(findings=[error_finding(error, stage)], origin=origin, **found)
-    refusal = DriftgateError(run.findings[0].reason) if stage == "setup" else None
+    refusal = error if stage == "setup" else None
     return Attempt(run, stage=stage, refusal=refusal)

@@ -33,7 +33,7 @@ def pins_code(pin: str, code: list[dict[str, str]]) -> bool:
 def differences(old: Snapshot, new: Snapshot) -> list[dict[str, Any]]:
     """Each part that differs, with its two values or, for a file, a unified diff."""
     before, after = dict(_parts(old.content, "")), dict(_parts(new.content, ""))
-    changes = []
+    changes: list[dict[str, Any]] = []
     for part in before | after:
         was, now = before.get(part), after.get(part)
         if was == now:

@@ -6,6 +6,8 @@ from driftgate.plugins.registry import Registry
 from driftgate.testing import check_monitor
 
 BUILT_IN = [monitor.name for monitor in Registry().monitors() if monitor.builtin]
+# For a built-in that cannot run on its defaults, by its name.
+PARAMETERS = {}
 
 
 def test_every_built_in_loads():
@@ -16,7 +18,7 @@ def test_every_built_in_loads():
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_built_in_holds_up(name):
-    check_monitor(name)
+    check_monitor(name, parameters=PARAMETERS.get(name))
 
 
 @pytest.mark.parametrize(

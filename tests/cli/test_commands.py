@@ -49,6 +49,16 @@ def test_a_bad_file_gets_a_short_error_and_nothing_is_stored(tmp_path, model, mo
     assert not (tmp_path / ".driftgate").exists()
 
 
+def test_a_monitor_spoils_no_json_as_it_exits_and_shows_its_traceback_if_it_cannot_load(tmp_path):
+    write_project(tmp_path, {"mine": {"monitor": "mine.py"}})
+    code = "import atexit\natexit.register(print, 'bye')\ndef metrics(sample):\n    return {'a': 1}\n"
+    (tmp_path / "mine.py").write_text(code)
+    files = ("baseline.parquet", "sample.parquet")
+    assert driftgate_json("compare", *files, "--monitor", "mine.py", cwd=tmp_path)["result"] == {"a": 1}
+    (tmp_path / "mine.py").write_text("LIMIT = 1 / 0\n")
+    assert "LIMIT = 1 / 0" in driftgate("run", cwd=tmp_path, exit=2).stderr
+
+
 def test_check_finds_every_fault_at_once_and_needs_no_secret(tmp_path):
     monitors = {
         "good": {"monitor": "data_drift", "schedule": {"every": "day", "timezone": "Asia/Tokyo"}},

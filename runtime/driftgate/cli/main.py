@@ -1,7 +1,9 @@
 """The `driftgate` command."""
 
 import logging
+import os
 import sys
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Annotated
 
@@ -78,3 +80,8 @@ def main() -> None:
     except DriftgateError as error:
         print_error(error)
         sys.exit(2)
+    finally:
+        # What a monitor prints as Python exits must not follow the JSON.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os.dup2(2, 1)

@@ -67,7 +67,7 @@ class Setup:
             raise DriftgateError(f"'segment_by' names '{column}', which is not in the schema", where, nearest)
 
     def snapshot(self, schema: Schema, baseline: str | None, accepted: dict[str, Any] | None) -> Snapshot:
-        """The run's snapshot, given the hash of its fixed baseline. It must match the pin, if there is one."""
+        """The run's snapshot, given the hash of its fixed baseline. It must match any pin."""
         registration = self.registration
         sources = self.sources | ({"labels": self.labels} if self.labels else {})
         windowed = any(source.windowed for source in sources.values())

@@ -3,8 +3,14 @@
 from driftgate import hookimpl
 
 _MONITORS = (
+    "attribution_drift",
     "concept_drift",
     "data_drift",
+    "data_quality",
+    "metric",
+    "multivariate_drift",
+    "stability",
+    "volumetrics",
 )
 
 

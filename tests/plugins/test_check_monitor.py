@@ -7,7 +7,10 @@ from driftgate.testing import check_monitor
 
 BUILT_IN = [monitor.name for monitor in Registry().monitors() if monitor.builtin]
 # For a built-in that cannot run on its defaults, by its name.
-PARAMETERS = {}
+PARAMETERS = {
+    "attribution_drift": {"attributions": ["a*"]},
+    "metric": {"metrics": {"large": "quantile_cont(amount, 0.95)"}},
+}
 
 
 def test_every_built_in_loads():

@@ -1,0 +1,158 @@
+"""Compares how much each feature drives the predictions, from logged SHAP values or other attributions.
+
+A feature's importance is its share of all absolute attribution. One that keeps growing is the sign of a
+feedback loop, in which the model's own decisions shape its inputs.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from driftgate import Dataset, DriftgateError, Job, Parameter, default_table, map_columns
+
+from .quality.coverage import Row, with_notes
+from .quality.rows import magnitudes
+from .statistics.numbers import Floats
+
+VERSION = "1"
+PARAMETERS = {
+    "attributions": Parameter(
+        list[str],
+        default=["shap_*", "*_shap"],
+        help="Patterns for the columns that hold attributions, with * for the feature's name.",
+    ),
+}
+MIN_ROWS = 30
+THRESHOLDS = default_table("attribution_drift")
+
+_KEYS = (
+    "attribution_shift",
+    "attribution_ndcg",
+    "attribution_p_value",
+    "baseline_top_feature",
+    "top_feature",
+)
+_ROW_KEYS = (
+    *("baseline_mean_attribution", "sample_mean_attribution", "baseline_importance", "sample_importance"),
+    *("baseline_rank", "sample_rank", "importance_change", "effect", "importance_p_value"),
+)
+# The same in every row, so no feature's doing.
+_BASE_VALUE = r"(?i)base(_?values?)?|expected_?value|bias|intercept"
+
+
+@dataclass(frozen=True)
+class _Side:
+    """By feature: mean absolute attribution, its share, and the variance of a row's influence on that."""
+
+    means: Floats
+    shares: Floats
+    variances: Floats
+    effective_rows: float
+
+
+def metrics(baseline: Dataset, sample: Dataset, job: Job) -> dict[str, Any]:
+    features = _features(
+        [*(field.name for field in job.schema), *sorted({*baseline.names, *sample.names})], job
+    )
+    names = [name for name in features if name in baseline and name in sample]
+    rows: dict[str, Row] = {
+        name: {"column": feature, "status": "missing", **dict.fromkeys(_ROW_KEYS)}
+        for name, feature in features.items()
+    }
+    before, now = _side(baseline, names), _side(sample, names)
+    result: dict[str, Any] = dict.fromkeys(_KEYS)
+    if before and now:
+        figures = _by_feature(before, now)
+        for name, values in zip(names, zip(*figures.values(), strict=True), strict=True):
+            rows[name] |= {"status": "ok", **dict(zip(figures, values, strict=True))}
+        result |= _overall(before, now, figures, [features[name] for name in names])
+    else:
+        for name in names:
+            rows[name]["status"] = "unknown"
+    result |= with_notes(list(rows.values()))
+    if not (before and now):
+        result["notes"].append(f"Each side needs {MIN_ROWS} rows with an attribution other than zero.")
+    return result
+
+
+def emits(job: Job) -> dict[str, list[str]]:
+    return {"keys": [*_KEYS, "columns", "notes"], "columns": ["column", "status", *_ROW_KEYS]}
+
+
+def _features(columns: list[str], job: Job) -> dict[str, str]:
+    """Each column of attributions, and its feature."""
+    patterns = job.parameters["attributions"]
+    if any(pattern.count("*") != 1 for pattern in patterns):
+        raise DriftgateError("each pattern in the parameter 'attributions' needs one *, as in shap_*")
+    features: dict[str, str] = {}
+    for name in dict.fromkeys(columns):
+        found = (re.fullmatch(re.escape(each).replace(r"\*", "(.+)"), name, re.I | re.S) for each in patterns)
+        feature = next((match[1] for match in found if match), None)
+        if feature and not re.fullmatch(_BASE_VALUE, feature):
+            features[name] = name if feature in features.values() else feature
+    if len(features) < 2:
+        what = f"it takes two columns of attributions or more, named {' or '.join(patterns)}"
+        fix = "Log one for each feature, or give their pattern in the parameter 'attributions'."
+        raise DriftgateError(f"{what}; there {'is one' if features else 'are none'}", fix=fix)
+    return features
+
+
+def _sizes(dataset: Dataset, name: str) -> Floats:
+    """A null counts as zero, so rows that were not explained change no share."""
+    if dataset.field(name).data_class != "numerical":
+        if dataset.arrow(name).null_count == len(dataset):
+            return np.zeros(len(dataset))
+        raise DriftgateError(f"the attributions in '{name}' are not numerical", dataset.where)
+    return np.fmax(abs(magnitudes(dataset, name)[0]), 0)
+
+
+def _side(dataset: Dataset, names: list[str]) -> _Side | None:
+    totals = np.zeros(len(dataset))
+    for name in names:
+        totals += _sizes(dataset, name)
+    weights = np.where(totals > 0, 1.0 if dataset.weights is None else dataset.weights, 0.0)
+    if np.count_nonzero(weights) < MIN_ROWS:
+        return None
+    weights /= weights.sum()
+    means, variances = np.array(map_columns(partial(_moments, dataset, weights, totals), names)).T
+    effective = 1 / np.square(weights).sum()
+    return _Side(means, means / means.sum(), variances * effective, float(effective))
+
+
+def _moments(dataset: Dataset, weights: Floats, totals: Floats, name: str) -> tuple[float, float]:
+    """The mean size, and the variance of its share of the mean total by the delta method."""
+    sizes = _sizes(dataset, name)
+    mean, total = np.einsum("i,i", weights, sizes), np.einsum("i,i", weights, totals)
+    influence = (sizes - totals * (mean / total)) * weights / total
+    return float(mean), float(np.einsum("i,i", influence, influence))
+
+
+def _by_feature(before: _Side, now: _Side) -> dict[str, list[Any]]:
+    change = now.shares - before.shares
+    # A small sample that misses a long tail has both a low share and a low variance. Taking the larger
+    # of the two sides' variances keeps that from looking certain.
+    variance = np.maximum(before.variances, now.variances) * (
+        1 / before.effective_rows + 1 / now.effective_rows
+    )
+    freedom = max(min(before.effective_rows, now.effective_rows) - 1, 1)
+    p_values = 2 * special.stdtr(freedom, -abs(change) / np.sqrt(variance + 1e-24))
+    ranks = [np.argsort(-side.shares, kind="stable").argsort() + 1 for side in (before, now)]
+    figures = before.means, now.means, before.shares, now.shares, *ranks, change, abs(change), p_values
+    return {key: values.tolist() for key, values in zip(_ROW_KEYS, figures, strict=True)}
+
+
+def _overall(
+    before: _Side, now: _Side, by_feature: Mapping[str, list[Any]], names: list[str]
+) -> dict[str, Any]:
+    ideal, actual = (
+        (before.shares / np.log2(np.add(by_feature[key], 1))).sum()
+        for key in ("baseline_rank", "sample_rank")
+    )
+    p_value = min(1.0, min(by_feature["importance_p_value"]) * len(names))
+    tops = (names[side.shares.argmax()] for side in (before, now))
+    return dict(zip(_KEYS, (sum(by_feature["effect"]) / 2, actual / ideal, p_value, *tops), strict=True))

@@ -1,0 +1,48 @@
+"""Looks for broken data: nulls, unreadable cells, outliers, odd categories, repeats and missing columns."""
+
+from functools import partial
+from typing import Any
+
+from driftgate import Dataset, DriftgateError, Field, Job, Parameter, default_table, map_columns
+
+from .quality import faults, repeats
+from .quality.coverage import listed, row_keys, with_notes
+
+VERSION = "1"
+PARAMETERS = {
+    "columns": Parameter(list[str], default=None, help="The columns to cover. Left out: all but the labels."),
+}
+MIN_ROWS = 30
+THRESHOLDS = default_table("data_quality")
+
+_COLUMN_KEYS = ("missing_columns", "missing_column_count", "extra_columns", "extra_column_count")
+
+
+def metrics(baseline: Dataset, sample: Dataset, job: Job) -> dict[str, Any]:
+    result = with_notes(map_columns(partial(faults.inspect, baseline, sample), _fields(job)))
+    missing = [row["column"] for row in result["columns"] if row["status"] == "missing"]
+    extra = sorted(name for name in sample.names if name not in job.schema)
+    if extra:
+        result["notes"].append(f"In the sample, but not in the schema: {listed(extra)}.")
+    result |= zip(_COLUMN_KEYS, (missing, len(missing), extra, len(extra)), strict=True)
+
+    # Labels arrive late, so a row can be told from another only by the rest.
+    shared = [f for f in job.schema if f.role != "label" and f.name in baseline and f.name in sample]
+    identifiers = [field.name for field in shared if field.role == "identifier"]
+    result |= repeats.repeated(baseline, sample, [field.name for field in shared], "row")
+    return result | repeats.repeated(baseline, sample, identifiers, "identifier")
+
+
+def emits(job: Job) -> dict[str, list[str]]:
+    _fields(job)
+    keys = ["columns", "notes", *_COLUMN_KEYS, *repeats.keys("row"), *repeats.keys("identifier")]
+    return {"keys": keys, "columns": row_keys(faults.KEYS)}
+
+
+def _fields(job: Job) -> list[Field]:
+    named = job.parameters["columns"]
+    if named is None:
+        named = [field.name for field in job.schema if field.role != "label"]
+    if not named:
+        raise DriftgateError("there is no column to check", fix="Name some in the parameter 'columns'.")
+    return [job.schema[name] for name in dict.fromkeys(named)]

@@ -1,0 +1,129 @@
+"""Works out your own SQL aggregates on both sides, such as an error rate or p95 latency, and their change."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from driftgate import Dataset, DriftgateError, Job, Parameter, default_table, map_columns
+
+from .quality.aggregates import in_groups, mentioned, overall
+from .quality.counts import count_changed
+from .quality.coverage import Row, listed
+from .statistics.significance import anderson_darling
+
+VERSION = "1"
+PARAMETERS = {
+    "metrics": Parameter(
+        dict[str, str], help="SQL aggregates by name, such as {error_rate: avg(failed::INT)}."
+    ),
+    "higher_is_better": Parameter(list[str], default=[], help="The metrics for which a rise is no problem."),
+    "lower_is_better": Parameter(list[str], default=[], help="The metrics for which a fall is no problem."),
+}
+THRESHOLDS = default_table("metric")
+
+# A row's key, and what its flat key adds to the metric's name.
+_FLAT = {
+    "sample_value": "",
+    "baseline_value": "_baseline",
+    "change": "_change",
+    "relative_change": "_relative_change",
+}
+_ROW_KEYS = (*_FLAT, "effect", "change_p_value", "row_count_p_value")
+_RESERVED = (
+    "columns",
+    "notes",
+    "correction",
+    "segments",
+    "small_segments",
+    "previous",
+    "history",
+    "metadata",
+)
+_GROUPS = 30
+_FEWEST_GROUPS = 10
+_MOST_METRICS = 200
+
+
+def metrics(sample: Dataset, job: Job, baseline: Dataset | None = None) -> dict[str, Any]:
+    keys = _flat_keys(job.parameters)
+    measured = map_columns(partial(_named, baseline, sample, job.parameters), job.parameters["metrics"])
+    rows = {row["column"]: row for row, _ in measured}
+    about: dict[str, list[str]] = {}
+    for row, note in measured:
+        about.setdefault(note, []).append(row["column"])
+    return {flat: rows[name][key] for flat, (name, key) in keys.items()} | {
+        "columns": list(rows.values()),
+        "notes": [f"{note}: {listed(names)}." for note, names in about.items() if note],
+    }
+
+
+def emits(job: Job) -> dict[str, list[str]]:
+    return {"keys": [*_flat_keys(job.parameters), "columns", "notes"], "columns": ["column", *_ROW_KEYS]}
+
+
+def _flat_keys(parameters: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
+    names = parameters["metrics"]
+    if not 0 < len(names) <= _MOST_METRICS:
+        raise DriftgateError(f"the parameter 'metrics' needs from 1 to {_MOST_METRICS} aggregates")
+    higher, lower = parameters["higher_is_better"], parameters["lower_is_better"]
+    for name in (*higher, *lower):
+        if name not in names:
+            raise DriftgateError(f"'{name}' is not one of the metrics", fix=f"They are {listed([*names])}.")
+        if name in higher and name in lower:
+            raise DriftgateError(f"'{name}' cannot be better both higher and lower")
+    keys: dict[str, tuple[str, str]] = {}
+    for name in names:
+        for key, ending in _FLAT.items():
+            if name + ending in keys or name in _RESERVED:
+                raise DriftgateError(
+                    f"the key '{name + ending}' is taken", fix=f"Rename the metric '{name}'."
+                )
+            keys[name + ending] = name, key
+    return keys
+
+
+def _named(
+    baseline: Dataset | None, sample: Dataset, parameters: Mapping[str, Any], name: str
+) -> tuple[Row, str]:
+    """A metric's row, and perhaps a note."""
+    sql = parameters["metrics"][name]
+    better = (
+        1 if name in parameters["higher_is_better"] else -1 if name in parameters["lower_is_better"] else 0
+    )
+    try:
+        figures, note = _measure(baseline, sample, sql, better)
+    except DriftgateError as error:
+        raise DriftgateError(f"the metric '{name}': {error.what}", error.where, error.fix) from None
+    # A least or greatest value is somebody's own. A count is not.
+    counts = re.fullmatch(r"(?i)\s*count\s*\([^()]*\)\s*", sql)
+    if not counts and any(sample.field(column).private for column in mentioned(sample, sql)):
+        figures |= dict.fromkeys(("sample_value", "baseline_value", "change"))
+        note = "Only the relative change is kept, since the schema marks a column pii or phi"
+    return {"column": name} | dict.fromkeys(_ROW_KEYS) | figures, note
+
+
+def _measure(baseline: Dataset | None, sample: Dataset, sql: str, better: int) -> tuple[dict[str, Any], str]:
+    now = overall(sample, sql)
+    if baseline is None:
+        return {"sample_value": now}, "There is no baseline to compare with"
+    before = overall(baseline, sql)
+    figures: dict[str, Any] = {"sample_value": now, "baseline_value": before}
+    if before is None or now is None:
+        return figures, "No finite value on one side"
+    change = now - before
+    size = abs(change / before) if before else float(change != 0)
+    figures |= {
+        "change": change,
+        "relative_change": change / abs(before) if before else None,
+        "effect": 0.0 if change * better > 0 else round(size, 12),
+    }
+    # Groups of one size are alike on both sides if nothing changed, whatever the aggregate.
+    rows = max(1, min(len(baseline), len(sample)) // _GROUPS)
+    first, second = in_groups(baseline, sql, rows, before), in_groups(sample, sql, rows, now)
+    grows = first.additive or second.additive
+    figures["row_count_p_value"] = count_changed(len(baseline), len(sample)) if grows else 1.0
+    if min(len(first.values), len(second.values)) < _FEWEST_GROUPS:
+        return figures, "Too few rows to tell a change from chance"
+    figures["change_p_value"] = anderson_darling(first.values, second.values)
+    return figures, "" if before else "The relative change is null, since the baseline's value is 0"

@@ -1,0 +1,96 @@
+"""A seeded subsample of both sides as one matrix, with the baseline's rows first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy import special
+
+from driftgate import Dataset, Field, NumericalColumn, map_columns
+
+from ..quality.rows import magnitudes, shuffled, to_numpy
+from ..statistics.numbers import Floats
+from ..statistics.pairs import NumericalPair, pair_up
+from ..statistics.rounding import without_rounding_noise
+
+_CATEGORIES = 32
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """`cells` are for trees: ranks, special values below them, category codes, and NaN for nulls.
+    `values` holds only magnitudes and codes. Each side's weights average 1."""
+
+    cells: Floats
+    values: Floats
+    categorical: NDArray[np.bool_]
+    in_sample: NDArray[np.bool_]
+    weights: Floats
+
+
+def subsample(dataset: Dataset, names: Sequence[str], rows: int, seed: int) -> Dataset:
+    order = shuffled(
+        dataset, [*names, *(f.name for f in dataset.schema.with_role("weight") if f.name in dataset)], seed
+    )
+    return dataset.take((order if dataset.weights is None else order[dataset.weights[order] > 0])[:rows])
+
+
+def to_matrix(baseline: Dataset, sample: Dataset, fields: Sequence[Field]) -> Matrix:
+    columns = map_columns(partial(_column, baseline, sample), fields, "Sampling columns")
+    weights = [
+        np.ones(len(d)) if d.weights is None else d.weights / d.weights.mean() for d in (baseline, sample)
+    ]
+    return Matrix(
+        np.column_stack([cells for cells, _ in columns]),
+        np.column_stack([values for _, values in columns]),
+        np.array([field.data_class == "categorical" for field in fields]),
+        np.repeat([False, True], [len(baseline), len(sample)]),
+        np.concatenate(weights),
+    )
+
+
+def normal_scores(values: Floats, reference: Floats) -> Floats:
+    """Each column's values as the normal quantiles of their ranks in the reference's. NaN becomes 0."""
+    scores = np.zeros_like(values)
+    for at, column in enumerate(reference.T):
+        known = np.sort(column[~np.isnan(column)])
+        ranks = known.searchsorted(values[:, at]) + known.searchsorted(values[:, at], "right")
+        scores[:, at] = special.ndtri((ranks + 1) / (2 * len(known) + 2))
+    return np.where(np.isnan(values), 0, scores)
+
+
+def _column(baseline: Dataset, sample: Dataset, field: Field) -> tuple[Floats, Floats]:
+    if field.data_class == "categorical":
+        codes = _by_frequency([dataset.categories(field.name) for dataset in (baseline, sample)])
+        return codes, codes
+    sides = [magnitudes(dataset, field.name) for dataset in (baseline, sample)]
+    values, kinds = (np.concatenate(parts) for parts in zip(*sides, strict=True))
+    # Otherwise a side that was stored as float32 would be told by that alone.
+    values = _without_noise(values, len(baseline))
+    ranks = np.where(np.isnan(values), np.nan, np.unique(values, return_inverse=True)[1])
+    return np.where(kinds, -kinds, ranks), values
+
+
+def _without_noise(values: Floats, first: int) -> Floats:
+    """The rule that data drift follows, put back into row order. `first` rows are the baseline's."""
+    sides = np.split(values.copy(), [first])
+    orders = [side.argsort()[: np.count_nonzero(~np.isnan(side))] for side in sides]
+    before, now = (NumericalColumn("", len(o), side[o]) for side, o in zip(sides, orders, strict=True))
+    pair = pair_up(before, now)
+    assert isinstance(pair, NumericalPair)
+    with np.errstate(all="ignore"):
+        for side, order, numbers in zip(sides, orders, without_rounding_noise(pair).sides, strict=True):
+            side[order] = numbers.values
+    return np.concatenate(sides)
+
+
+def _by_frequency(sides: list[pa.DictionaryArray]) -> Floats:
+    """0 for the commonest category of both sides together, and so on. The rarest share the last code."""
+    encoded = pc.dictionary_encode(pa.concat_arrays([side.cast(pa.large_string()) for side in sides]))
+    codes = to_numpy(encoded.indices, -1)
+    order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
+    return np.append(np.minimum(order.argsort(), _CATEGORIES), np.nan).take(codes)

@@ -1,0 +1,1 @@
+"""What the monitors of stability, data quality and volume share."""

@@ -1,0 +1,78 @@
+"""A user's SQL aggregate over a dataset: on all its rows, and on random groups of them."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from math import isclose, isfinite
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from driftgate import Dataset, DriftgateError
+
+from ..statistics.numbers import Numbers
+from .rows import shuffled, special_numbers
+
+_MOST_GROUPS = 1000
+_GROUP = '"driftgate group"'
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The aggregate of each full group, and whether all groups add up to the whole, as a sum's do."""
+
+    values: Numbers
+    additive: bool
+
+
+def mentioned(dataset: Dataset, sql: str) -> list[str]:
+    """The columns that the expression may read."""
+    if re.search(r"(?i)\bcolumns\s*\(", sql):
+        return dataset.names
+    words = {name: re.escape(name.replace('"', '""')) for name in dataset.names}
+    return [name for name, word in words.items() if re.search(rf"(?i)(?<!\w){word}(?!\w)", sql)]
+
+
+def overall(dataset: Dataset, sql: str) -> float | None:
+    table = dataset.query(f"SELECT\n{sql}\nFROM ({_rows(dataset, sql)}) AS data GROUP BY ()")
+    if table.shape != (1, 1):
+        raise DriftgateError("it must be one aggregate, such as avg(amount)")
+    return _numbers(table.column(0))[0]
+
+
+def in_groups(dataset: Dataset, sql: str, size: int, whole: float) -> Groups:
+    count = min(len(dataset) // size, _MOST_GROUPS)
+    mixed = dataset.take(shuffled(dataset, mentioned(dataset, sql)))
+    table = mixed.query(
+        f"SELECT least({_GROUP} // {size}, {count}),\n{sql}\nFROM ({_rows(dataset, sql)}) AS data GROUP BY 1"
+    )
+    values = dict(zip(table.column(0).to_pylist(), _numbers(table.column(1)), strict=True))
+    full = [value for group, value in values.items() if group < count and value is not None]
+    total = sum(value or 0 for value in values.values())
+    # As float32, since the order of summing must not tell equal groups apart.
+    with np.errstate(over="ignore"):
+        rounded = np.array(full, np.float32).astype(float)
+    return Groups(Numbers(np.sort(rounded)), bool(whole) and isclose(total, whole))
+
+
+def _rows(dataset: Dataset, sql: str) -> str:
+    """The rows, numbered, with null for each special value of a numerical column."""
+    columns = [f"row_number() OVER () - 1 AS {_GROUP}"]
+    for name in mentioned(dataset, sql):
+        quoted = '"' + name.replace('"', '""') + '"'
+        # At both precisions in which it may have been stored.
+        special = [
+            f"'{x!r}'::DOUBLE" for v in special_numbers(dataset, name) for x in (v, float(np.float32(v)))
+        ]
+        guarded = f"CASE WHEN {quoted} NOT IN ({', '.join(special)}) THEN {quoted} END AS {quoted}"
+        columns.append(guarded if special else quoted)
+    return f"SELECT {', '.join(columns)} FROM data"
+
+
+def _numbers(column: Any) -> list[float | None]:
+    values = column.to_pylist()
+    if not all(isinstance(value, int | float | Decimal | None) for value in values):
+        fix = "For a length of time, use epoch(…)." if pa.types.is_temporal(column.type) else None
+        raise DriftgateError(f"it must give a number, not {column.type}", fix=fix)
+    return [float(value) if value is not None and isfinite(value) else None for value in values]

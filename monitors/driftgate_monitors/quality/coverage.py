@@ -1,0 +1,42 @@
+"""Which columns a monitor could compare, and saying so of the others."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from driftgate import Dataset, Field
+
+Row = dict[str, Any]
+
+_NAMES_IN_A_NOTE = 20
+_NOTES = {
+    "missing": "Missing from the sample or the baseline",
+    "absent": "Optional, and not in both the sample and the baseline",
+    "all_null": "No value on either side",
+    "unknown": "Nothing could be compared",
+}
+
+
+def blank_row(field: Field, baseline: Dataset, sample: Dataset, keys: Iterable[str]) -> Row:
+    """A column's row with null figures. Its status is `ok` if both sides have the column."""
+    there = field.name in baseline and field.name in sample
+    status = "ok" if there else "absent" if field.scoring_optional else "missing"
+    names = {"column": field.name, "role": field.role, "data_class": field.data_class, "status": status}
+    return names | dict.fromkeys(keys)
+
+
+def row_keys(keys: Iterable[str]) -> list[str]:
+    return ["column", "role", "data_class", "status", *keys]
+
+
+def with_notes(rows: list[Row]) -> dict[str, Any]:
+    """A result's `columns` and `notes`. Any column may be empty or left out, but not all of them."""
+    if all(row["status"] in ("absent", "all_null") for row in rows):
+        rows = [row | {"status": "unknown"} for row in rows]
+    about = {note: [row["column"] for row in rows if row["status"] == key] for key, note in _NOTES.items()}
+    return {"columns": rows, "notes": [f"{note}: {listed(names)}." for note, names in about.items() if names]}
+
+
+def listed(names: list[str]) -> str:
+    more = len(names) - _NAMES_IN_A_NOTE
+    text = ", ".join(f"'{name}'" for name in names[:_NAMES_IN_A_NOTE])
+    return f"{text} and {more:,} more" if more > 0 else text

@@ -1,0 +1,131 @@
+"""What can be wrong with one column's cells. Rows are counted, since a fault is one whatever it weighs."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftgate import CategoricalColumn, Dataset, Field
+
+from ..statistics import breaks
+from ..statistics.masking import unless_private
+from ..statistics.pairs import CategoricalPair, Column, NumericalPair, pair_up
+from ..statistics.rounding import without_rounding_noise
+from ..statistics.significance import rate_changed, rate_rose
+from ..statistics.tally import Tally
+from .coverage import Row, blank_row
+
+KEYS = (
+    *("checked", "effect"),
+    *("baseline_null_share", "sample_null_share", "null_share_change", "null_p_value"),
+    *("unreadable_count", "unreadable_share", "first_unreadable_row", "infinite_count"),
+    *("baseline_special_share", "sample_special_share", "special_share_change", "special_p_value"),
+    *("baseline_outlier_share", "sample_outlier_share", "outlier_rise", "outlier_p_value"),
+    *("out_of_range_share", "out_of_range_p_value", "lost_range_share", "lost_range_p_value"),
+    *("new_category", "new_category_count", "new_category_rise", "new_category_p_value"),
+    *("vanished_category", "vanished_category_count", "vanished_category_share", "vanished_category_p_value"),
+)
+_SIZES = (
+    *("null_share_change", "unreadable_share", "special_share_change", "outlier_rise"),
+    *("out_of_range_share", "lost_range_share", "new_category_rise", "vanished_category_share"),
+)
+_FENCE = 3  # Tukey's "far out", in interquartile ranges.
+
+
+def inspect(baseline: Dataset, sample: Dataset, field: Field) -> Row:
+    row = blank_row(field, baseline, sample, KEYS)
+    if row["status"] != "ok":
+        return row
+    if not len(baseline) or not len(sample):
+        return row | {"status": "unknown"}
+    # Identifiers, dates and the like are meant to take new values, so only their gaps are looked at.
+    steady = field.role == "score" or (field.role == "predictor" and field.drift_candidate)
+    read = _unweighted if steady else _gaps_only
+    before, now = read(baseline, field.name), read(sample, field.name)
+    nulls = Tally.of([[column.nulls, column.rows - column.nulls] for column in (before, now)])
+    row |= _change("null", nulls) | {
+        "checked": "gaps",
+        "unreadable_count": now.unreadable,
+        "unreadable_share": now.unreadable / now.rows,
+        "first_unreadable_row": now.first_unreadable_row,
+    }
+    if not nulls.rows[:, 1].any():
+        return row | {"status": "all_null", "null_share_change": None}
+    with np.errstate(all="ignore"):
+        pair = pair_up(before, now)
+        if pair.filled.rows.all():
+            row |= _numbers(pair) if isinstance(pair, NumericalPair) else _categories(field, pair)
+    return row | {"effect": max(row[key] or 0 for key in _SIZES)}
+
+
+def _unweighted(dataset: Dataset, name: str) -> Column:
+    return replace(dataset.column(name), weights=None)
+
+
+def _gaps_only(dataset: Dataset, name: str) -> Column:
+    """A summary without the values, which spares sorting or counting a million identifiers."""
+    cells = dataset.cells(name)
+    bad = [] if cells.rejected is None else pc.indices_nonzero(pc.is_valid(cells.rejected))
+    if len(bad):  # The full summary knows their rows in the source, and which are special values.
+        column = dataset.column(name)
+        counts = column.nulls, column.unreadable, column.first_unreadable_row
+    else:
+        counts = pc.sum(pc.is_null(cells.values, nan_is_null=True)).as_py() or 0, 0, None
+    return CategoricalColumn(name, len(dataset), pa.nulls(0, pa.string()), np.empty(0, np.int64), *counts)
+
+
+def _change(name: str, rate: Tally) -> dict[str, float]:
+    before, now = rate.shares[:, 0].tolist()
+    return {
+        f"baseline_{name}_share": before,
+        f"sample_{name}_share": now,
+        f"{name}_share_change": round(abs(now - before), 12),
+        f"{name}_p_value": rate_changed(rate),
+    }
+
+
+def _numbers(pair: NumericalPair) -> dict[str, Any]:
+    pair = without_rounding_noise(pair)
+    special, infinite = pair.special[:-1].total(), pair.special[-1:]
+    outliers = _far_out(pair).beside(infinite).total().and_rest(pair.filled)
+    before, now = outliers.shares[:, 0].tolist()
+    lost, outside = (breaks.beyond_range(pair, side) for side in (0, 1))
+    return _change("special", special.and_rest(pair.filled)) | {
+        "checked": "numbers",
+        "infinite_count": int(infinite.rows[1, 0]),
+        "baseline_outlier_share": before,
+        "sample_outlier_share": now,
+        "outlier_rise": round(now - before, 12),
+        "outlier_p_value": rate_rose(outliers),
+        "out_of_range_share": outside.size,
+        "out_of_range_p_value": outside.p_value,
+        "lost_range_share": lost.size,
+        "lost_range_p_value": lost.p_value,
+    }
+
+
+def _far_out(pair: NumericalPair) -> Tally:
+    """The fences never cut into the baseline's middle 98%, or a mostly-zero column would be all outliers."""
+    if not len(pair.baseline):
+        return Tally.of([0, 0])
+    first, low, high, last = pair.baseline.quantiles([0.01, 0.25, 0.75, 0.99])
+    reach = _FENCE * (high - low)
+    return pair.binned([np.nextafter(min(first, low - reach), -np.inf), max(last, high + reach)])[[0, 2]]
+
+
+def _categories(field: Field, pair: CategoricalPair) -> dict[str, Any]:
+    new = breaks.new_categories(pair)
+    vanished = breaks.new_categories(replace(pair, counts=pair.counts.swapped()))
+    return {
+        "checked": "categories",
+        "new_category": unless_private(field, new.value),
+        "new_category_count": int((pair.counts.rows[0] == 0).sum()),
+        "new_category_rise": new.size,
+        "new_category_p_value": new.p_value,
+        "vanished_category": unless_private(field, vanished.value),
+        "vanished_category_count": int((pair.counts.rows[1] == 0).sum()),
+        "vanished_category_share": vanished.size,
+        "vanished_category_p_value": vanished.p_value,
+    }

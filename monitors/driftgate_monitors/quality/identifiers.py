@@ -1,0 +1,31 @@
+"""Which rows of two datasets have the same identifier. Several identifier columns are one key."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftgate import Dataset
+
+from ..statistics.numbers import Indices
+from .rows import to_numpy
+
+
+def matched_rows(baseline: Dataset, sample: Dataset, names: Sequence[str]) -> int:
+    """The rows that can be paired one to one. A row with no identifier matches none."""
+    keys = _codes(baseline, sample, names[0])
+    for name in names[1:]:
+        codes = _codes(baseline, sample, name)
+        both = np.unique(keys * (codes.max(initial=0) + 1) + codes, return_inverse=True)[1]
+        keys = np.where((keys > 0) & (codes > 0), both + 1, 0)
+    counts = [np.bincount(side, minlength=len(keys) + 1) for side in np.split(keys, [len(baseline)])]
+    return int(np.minimum(*counts)[1:].sum())
+
+
+def _codes(baseline: Dataset, sample: Dataset, name: str) -> Indices:
+    """The baseline's rows and then the sample's, numbered by value from 1. Nulls are 0."""
+    sides = [dataset.arrow(name) for dataset in (baseline, sample)]
+    if not all(side.type == pa.int64() for side in sides):
+        sides = [dataset.categories(name).cast(pa.large_string()) for dataset in (baseline, sample)]
+    return to_numpy(pc.dictionary_encode(pa.concat_arrays(sides)).indices, -1).astype(np.intp) + 1

@@ -1,0 +1,113 @@
+"""Gives the population stability index (PSI) of each score and the same index (CSI) of each predictor.
+
+Nulls, special values and unreadable cells are buckets too, so the index covers every row.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from driftgate import Dataset, DriftgateError, Field, Job, Parameter, add_test, default_table, map_columns
+
+from .quality.buckets import bucket
+from .quality.coverage import Row, blank_row, row_keys, with_notes
+from .statistics.bins import psi
+from .statistics.pairs import mass_per_weight
+from .statistics.significance import g_test
+
+VERSION = "1"
+PARAMETERS = {
+    "columns": Parameter(
+        list[str], default=None, help="The columns to cover. Left out: scores, and predictors that may drift."
+    ),
+    "bins": Parameter(int, default=10, help="How many buckets a numerical column gets, from 2 to 100."),
+    "edges": Parameter(
+        dict[str, list[float]], default={}, help="Fixed upper ends of buckets by column, such as score bands."
+    ),
+}
+MIN_ROWS = 30
+THRESHOLDS = default_table("stability")
+
+_KEYS = ("psi", "p_value")
+_MOST_BINS = 100
+
+
+def metrics(baseline: Dataset, sample: Dataset, job: Job) -> dict[str, Any]:
+    fields = _fields(job)
+    scales = mass_per_weight(baseline), mass_per_weight(sample)
+    measured = map_columns(partial(_measure, (baseline, sample), scales, job.parameters), fields)
+    result = with_notes([row for row, _ in measured])
+    values = {
+        row["column"]: {"stability_index": row["psi"], "stability_analysis_table": table}
+        for row, table in measured
+        if table
+    }
+    add_test(
+        result,
+        name="Stability Analysis",
+        category="stability",
+        type="stability_analysis",
+        metric="stability_index",
+        values=values,
+    )
+    indexes = {_key(field): row["psi"] for field, (row, _) in zip(fields, measured, strict=True)}
+    return result | indexes | _extremes(indexes)
+
+
+def emits(job: Job) -> dict[str, list[str]]:
+    keys = ["stability", "columns", "notes", *map(_key, _fields(job)), *_extremes({})]
+    return {"keys": keys, "columns": row_keys(_KEYS)}
+
+
+def _fields(job: Job) -> list[Field]:
+    bins, edges, named = (job.parameters[name] for name in ("bins", "edges", "columns"))
+    if not 2 <= bins <= _MOST_BINS:
+        raise DriftgateError(f"the parameter 'bins' must be from 2 to {_MOST_BINS}, not {bins}")
+    for name, ends in edges.items():
+        if job.schema[name].data_class != "numerical":
+            raise DriftgateError(f"the parameter 'edges' names '{name}', which is not numerical")
+        if not 0 < len(ends) <= _MOST_BINS:
+            raise DriftgateError(f"'{name}' in the parameter 'edges' needs from 1 to {_MOST_BINS} numbers")
+    if named is None:
+        fields = [f for f in job.schema if f.role == "score" or (f.role == "predictor" and f.drift_candidate)]
+    else:
+        fields = [job.schema[name] for name in dict.fromkeys(named)]
+    if not fields:
+        fix = "Give the schema a score or a predictor that is a drift candidate, or name some in 'columns'."
+        raise DriftgateError("there is no column to compare", fix=fix)
+    return fields
+
+
+def _measure(
+    datasets: tuple[Dataset, Dataset],
+    scales: tuple[float, float],
+    parameters: Mapping[str, Any],
+    field: Field,
+) -> tuple[Row, list[dict[str, Any]]]:
+    row = blank_row(field, *datasets, _KEYS)
+    if row["status"] != "ok":
+        return row, []
+    with np.errstate(all="ignore"):
+        buckets = bucket(field, datasets, scales, parameters["bins"], parameters["edges"].get(field.name))
+    if buckets is None:
+        return row | {"status": "all_null"}, []
+    if not buckets.tally.mass.any(axis=1).all():
+        return row | {"status": "unknown"}, []
+    return row | {"psi": psi(buckets.tally), "p_value": g_test(buckets.tally)}, buckets.table()
+
+
+def _key(field: Field) -> str:
+    return f"{field.name}_{'PSI' if field.role == 'score' else 'CSI'}"
+
+
+def _extremes(indexes: Mapping[str, float | None]) -> dict[str, Any]:
+    """As in ModelOp, a `Feature` is the column's flat key, such as `age_CSI`."""
+    known = {key: index for key, index in indexes.items() if key.endswith("_CSI") and index is not None}
+    keys: dict[str, Any] = {}
+    for pick in (max, min):
+        key = pick(known, key=known.__getitem__) if known else None
+        name = f"CSI_{pick.__name__}CSIValue"
+        keys |= {name: None if key is None else known[key], f"{name}Feature": key}
+    return keys

@@ -1,0 +1,134 @@
+"""Counts the sample's rows against what is expected, matches identifiers, and tells how fresh it is."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftgate import Dataset, DriftgateError, Job, Parameter, add_test, default_table
+
+from .quality.counts import count_changed
+from .quality.identifiers import matched_rows
+from .quality.rows import to_numpy
+from .statistics.numbers import Floats
+
+VERSION = "1"
+PARAMETERS = {
+    "expected_rows": Parameter(int, default=None, help="A sample's usual size. Left out: from the baseline."),
+    "same_rows": Parameter(bool, default=False, help="Whether both assets must hold the same identifiers."),
+    "max_age_hours": Parameter(float, default=None, help="How old the newest prediction date may be."),
+    "timezone": Parameter(str, default="UTC", help="The zone of prediction dates that give no offset."),
+}
+THRESHOLDS = default_table("volumetrics")
+
+_COUNTS = ("record_count", "baseline_record_count", "record_count_difference")
+_VOLUME = ("expected_from", "expected_record_count", "volume_ratio", "volume_p_value")
+_IDENTIFIERS = (
+    "identifiers_match",
+    "identifiers_in_both",
+    "identifiers_only_in_baseline",
+    "identifiers_only_in_sample",
+)
+_FRESHNESS = ("newest_prediction_date", "age_hours")
+_ECHOED = ("same_rows", "max_age_hours")
+_KEYS = (*_COUNTS, *_VOLUME, *_IDENTIFIERS, *_FRESHNESS, *_ECHOED)
+_DAY = 86_400
+
+
+def metrics(sample: Dataset, job: Job, baseline: Dataset | None = None) -> dict[str, Any]:
+    _check(job)
+    result: dict[str, Any] = dict.fromkeys(_KEYS) | {name: job.parameters[name] for name in _ECHOED}
+    result |= {"record_count": len(sample), "volumetrics": [], "notes": []}
+    times = _times(sample, job)
+    result |= _volume(baseline, sample, times, job) | _freshness(times, job)
+    if result["volume_ratio"] is None:
+        result["notes"].append(
+            "No number of rows is expected: give a baseline with rows, or 'expected_rows'."
+        )
+    if result["age_hours"] is None:
+        result["notes"].append("Freshness is not known, since the sample has no past prediction date.")
+    if baseline is not None:
+        result |= zip(_COUNTS[1:], (len(baseline), len(baseline) - len(sample)), strict=True)
+        result |= _identifiers(baseline, sample, job)
+        for name, keys in (("Count Comparison", _COUNTS), ("Identifier Comparison", _IDENTIFIERS)):
+            type, values = name.lower().replace(" ", "_"), {key: result[key] for key in keys}
+            add_test(result, name=name, category="volumetrics", type=type, metric="count", values=values)
+    if result["identifiers_match"] is None:
+        result["notes"].append(
+            "Identifiers are not matched, since that needs them in a baseline and the sample."
+        )
+    return result
+
+
+def emits(job: Job) -> dict[str, list[str]]:
+    _check(job)
+    return {"keys": [*_KEYS, "volumetrics", "notes"], "columns": []}
+
+
+def _check(job: Job) -> None:
+    for name in ("expected_rows", "max_age_hours"):
+        if job.parameters[name] is not None and job.parameters[name] <= 0:
+            raise DriftgateError(f"the parameter '{name}' must be above 0, not {job.parameters[name]}")
+    for name, role in (("same_rows", "identifier"), ("max_age_hours", "prediction_date")):
+        if job.parameters[name] and not job.schema.with_role(role):
+            raise DriftgateError(
+                f"the parameter '{name}' needs a column with the role '{role}' in the schema"
+            )
+
+
+def _times(dataset: Dataset, job: Job) -> Floats:
+    """The prediction dates, in seconds since 1970."""
+    name = next((f.name for f in job.schema.with_role("prediction_date") if f.name in dataset), None)
+    if name is None:
+        return np.empty(0)
+    times, zone = pc.drop_null(dataset.arrow(name)), job.parameters["timezone"]
+    if times.type.tz is None and zone != "UTC":
+        try:
+            times = pc.assume_timezone(times, zone, ambiguous="earliest", nonexistent="latest")
+        except pa.ArrowInvalid:
+            fix = "Give a name such as Europe/Paris."
+            raise DriftgateError(f"the parameter 'timezone' cannot be '{zone}'", fix=fix) from None
+    return np.asarray(to_numpy(pc.cast(times, pa.int64()), 0) / 1e6)
+
+
+def _volume(baseline: Dataset | None, sample: Dataset, times: Floats, job: Job) -> dict[str, Any]:
+    rows, exposure, source = job.parameters["expected_rows"], 1.0, "expected_rows"
+    if rows is None:
+        if not baseline:
+            return {}
+        rows, source = len(baseline), "baseline"
+        if len(times) and len(earlier := _times(baseline, job)):
+            exposure, source = _days(times) / _days(earlier), "rows_per_day"
+    figures = (
+        source,
+        rows * exposure,
+        len(sample) / (rows * exposure),
+        count_changed(rows, len(sample), exposure),
+    )
+    return dict(zip(_VOLUME, figures, strict=True))
+
+
+def _days(times: Floats) -> int:
+    """The whole days that the rows cover. A few stray dates must not stretch them."""
+    first, last = np.quantile(times, [0.01, 0.99], method="nearest")
+    return int((last - first) // _DAY) + 1
+
+
+def _freshness(times: Floats, job: Job) -> dict[str, Any]:
+    # One row dated years ahead would keep a dead feed fresh. A day allows for clocks and zones.
+    past = times[(times >= 0) & (times <= job.at.timestamp() + _DAY)]
+    if not len(past):
+        return {}
+    age = max(0.0, job.at.timestamp() - past.max()) / 3600
+    return dict(zip(_FRESHNESS, (datetime.fromtimestamp(past.max(), UTC).isoformat(), age), strict=True))
+
+
+def _identifiers(baseline: Dataset, sample: Dataset, job: Job) -> dict[str, Any]:
+    names = [field.name for field in job.schema.with_role("identifier")]
+    if not names or not all(name in baseline and name in sample for name in names):
+        return {}
+    both = matched_rows(baseline, sample, names)
+    figures = both == len(baseline) == len(sample), both, len(baseline) - both, len(sample) - both
+    return dict(zip(_IDENTIFIERS, figures, strict=True))

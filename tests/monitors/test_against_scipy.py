@@ -11,6 +11,7 @@ from scipy import stats
 
 from benchmarks import recipe
 from driftgate_monitors.statistics import kolmogorov_smirnov as ks
+from driftgate_monitors.statistics.epps_singleton import epps_singleton
 from driftgate_monitors.statistics.numbers import pooled_quantile
 from driftgate_monitors.statistics.quadrature import condense
 from tests.monitors.support import ALL_TESTS, close_to, compare, numbers, row, summary
@@ -120,6 +121,17 @@ def test_kolmogorov_smirnov_on_many_rows(shift):
     assert found == pytest.approx(expected, rel=1e-4, abs=0)
 
 
+@settings(max_examples=40)
+@given(seeds, st.integers(2, 4), st.sampled_from([200, 20_000]))
+def test_epps_singleton_on_under_five_distinct_values_is_the_wald_test_of_their_shares(seed, distinct, rows):
+    # SciPy is no reference here: its rounding error sometimes adds a degree of freedom.
+    sides = np.random.default_rng(seed).integers(distinct, size=(2, rows))
+    before, now = (np.bincount(side)[1:] / rows for side in sides)
+    covariance = sum(np.diag(shares) - np.outer(shares, shares) for shares in (before, now)) / rows
+    expected = stats.chi2.sf((now - before) @ np.linalg.solve(covariance, now - before), distinct - 1)
+    assert epps_singleton(*map(numbers, sides * 0.3 + 7)) == pytest.approx(expected, abs=1e-6)
+
+
 @given(*[st.lists(st.integers(-5, 5), min_size=1, max_size=12)] * 2, st.floats(0, 1))
 def test_pooled_quantiles(baseline, sample, share):
     found = pooled_quantile(numbers(baseline), numbers(sample), share)
@@ -136,7 +148,7 @@ def test_condensing_keeps_only_occupied_cells():
 def test_an_ordinary_run_does_without_scipy_stats():
     script = """
 import sys, numpy as np, pyarrow as pa, driftgate
-for rows in (800, 200), (5000, 5000):
+for rows in (800, 200), (5000, 5000), (15_000, 4000):
     sides = [pa.table({"x": np.random.default_rng(n).normal(size=n)}) for n in rows]
     assert driftgate.compare(*sides).result["x_ks_pvalue"] > 0
 assert "scipy.stats" not in sys.modules

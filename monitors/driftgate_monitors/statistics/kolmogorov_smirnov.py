@@ -4,7 +4,7 @@ Importing `scipy.stats` takes longer than the rest of a small run, so short form
 number cover the usual cases, and SciPy the others.
 """
 
-from math import exp, log, sqrt
+from math import exp, log, pi, sqrt
 
 import numpy as np
 from scipy import special
@@ -14,7 +14,7 @@ from .numbers import Numbers
 _EXACT_ROWS = 10_000  # Up to here SciPy's default counts lattice paths.
 _LOOP_ROWS = 2_500  # Beyond it, counting them in Python costs more than the import.
 _FAR_TAIL = 6  # Of n·D². Beyond it, one minus the share of paths that stay inside has too few digits.
-_LIMIT_ROWS = 50_000  # From here the corrected limit is within 5e-7 of the exact distribution.
+_LIMIT_ROWS = 3_000  # From here the expansion is within 1e-6 of the exact distribution.
 _TAIL = 2.2  # Of n·D². Beyond it both one-sided distances are hardly ever exceeded together.
 _TAIL_TERMS = 4000
 
@@ -87,11 +87,23 @@ def _survival(gap: float, size: int) -> float:
     if size > 140 and size * gap**2 >= _TAIL:
         return 2 * _one_sided_survival(gap, size)
     if size >= _LIMIT_ROWS:
-        z = gap * sqrt(size)  # Vrbik's correction to Kolmogorov's limit.
-        return float(special.kolmogorov(z + 1 / (6 * sqrt(size)) + (z - 1) / (4 * size)))
+        return _expansion(gap * sqrt(size), size)
     from scipy.stats import kstwo
 
     return float(kstwo.sf(gap, size))
+
+
+def _expansion(z: float, size: int) -> float:
+    """Kolmogorov's limit for √n·D, with the first two corrections of Pelz and Good (1976)."""
+    halves, wholes = (pi * np.arange(0.5, 10)) ** 2, (pi * np.arange(1, 10)) ** 2
+    v = z * z
+    decay = np.exp(-halves / (2 * v))
+    first = ((halves - v) * decay).sum() / (3 * v**2)
+    polynomial = 6 * v**3 + 2 * v**2 + (2 * v - 5) * v * halves + (1 - 2 * v) * halves**2
+    second = (polynomial * decay).sum() / (36 * z**7) - (wholes * np.exp(-wholes / (2 * v))).sum() / (
+        18 * z**3
+    )
+    return min(1.0, float(special.kolmogorov(z) - sqrt(pi / 2) * (first / sqrt(size) + second / size)))
 
 
 def _one_sided_survival(gap: float, size: int) -> float:

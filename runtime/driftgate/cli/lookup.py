@@ -23,7 +23,7 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List stored runs, newest first."""
-    from driftgate.cli.run_view import headline, name_of
+    from driftgate.reporting.wording import headline, name_of
     from driftgate.store import tables
     from driftgate.store.runs import find_runs, of_target
 

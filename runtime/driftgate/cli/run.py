@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from driftgate.cli.options import DEFAULT_PROJECT, AsJson, At, ProjectFile, Target, moment, print_json
-from driftgate.cli.terminal import print_error, progress_bar
+from driftgate.cli.terminal import print_error, progress_bar, say
 from driftgate.decisions.verdicts import EXIT_CODES
 from driftgate.errors import DriftgateError
 
@@ -28,6 +28,7 @@ def compare(
     segment_by: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Judge each of its values too.")
     ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML report there.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare two sets of data. Needs no project, and stores nothing."""
@@ -43,6 +44,8 @@ def compare(
         print_json(done.to_json())
     else:
         print_run(done)
+    if report:
+        say(f"report: {done.report(report)}", stderr=True)
     raise typer.Exit(EXIT_CODES[done.verdict])
 
 

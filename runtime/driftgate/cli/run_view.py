@@ -4,24 +4,12 @@ from typing import Any
 
 from rich.text import Text
 
-from driftgate.cli.terminal import badge, plain, say, when
-from driftgate.decisions.verdicts import Finding
+from driftgate.cli.terminal import badge, plain, say
 from driftgate.execution.run import Run
 from driftgate.project.snapshot import SHORT
+from driftgate.reporting.wording import evidence, headline, name_of, subject, when
 
 _BRIEF = 12
-
-
-def name_of(run: Run) -> str:
-    return f"{run.model}/{run.monitor}" if run.model else run.monitor
-
-
-def headline(run: Run) -> str:
-    """The worst finding in a few words."""
-    if not run.findings:
-        return ""
-    more = f" (and {len(run.findings) - 1} more)" if len(run.findings) > 1 else ""
-    return f"{_subject(run.findings[0])}{run.findings[0].reason}".partition("\n")[0] + more
 
 
 def log_run(run: Run) -> None:
@@ -38,11 +26,11 @@ def print_run(run: Run, whole: bool = False) -> None:
     say(badge(run.verdict), "  ", plain(name_of(run), "bold"))
     limit = None if whole else _BRIEF
     for finding in run.findings[:limit]:
-        say("  ", badge(finding.severity), "  ", plain(_subject(finding), "bold"), finding.reason)
+        say("  ", badge(finding.severity), "  ", plain(subject(finding), "bold"), finding.reason)
         if finding.cause:
             say(f"      {finding.cause['detail']}")
         if finding.values:
-            say(f"      {_evidence(finding)}")
+            say(f"      {'; '.join(evidence(finding))}")
         if finding.action:
             say(f"      action: {finding.action}")
     notes = [*run.notes, *run.result.get("notes", [])]
@@ -55,25 +43,6 @@ def print_run(run: Run, whole: bool = False) -> None:
         say(*(f"  | {line}\n" for line in run.output.splitlines()[-(limit * 3 if limit else 0) :]))
     if facts := _facts(run):
         say(plain(f"  {', '.join(facts)}", "dim"))
-
-
-def shown(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.4g}" if abs(value) < 1000 or abs(value) >= 1e15 else f"{value:,.0f}"
-    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _subject(finding: Finding) -> str:
-    segment = f"in {finding.segment}" if finding.segment else None
-    subject = " ".join(part for part in (finding.column, segment) if part)
-    return f"{subject}: " if subject else ""
-
-
-def _evidence(finding: Finding) -> str:
-    return "; ".join(
-        f"{name} = {shown(value)}" + (f" (rule: {cell})" if (cell := finding.conditions.get(name)) else "")
-        for name, value in finding.values.items()
-    )
 
 
 def _say_rest(items: list[Any], limit: int | None, kind: str, where: str) -> None:

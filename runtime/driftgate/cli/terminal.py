@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
 
 from rich.console import Console
 from rich.table import Table
@@ -13,6 +12,7 @@ from rich.text import Text
 
 from driftgate.data.progress import reporting
 from driftgate.errors import DriftgateError
+from driftgate.reporting.wording import when as when
 from driftgate.secrets import redact
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -27,10 +27,6 @@ def plain(value: object, style: str = "") -> Text:
 
 def badge(verdict: str) -> Text:
     return Text(verdict.upper(), f"bold {_STYLES[verdict]}")
-
-
-def when(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M{':%S' if moment.second else ''} %Z}"
 
 
 def say(*parts: str | Text, stderr: bool = False) -> None:

@@ -37,6 +37,8 @@ def execute(task: Task, registry: Registry) -> Attempt:
             if task.registration.model:
                 snapshot = _snapshot(setup, data, baseline)
                 known["snapshot"] = snapshot.id
+            else:
+                known["judged_by"] = setup.judges
             stage = "monitor"
             attempt = Attempt(task.run(**known | _judged(setup, data, task)))
     except DriftgateError as error:

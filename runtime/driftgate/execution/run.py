@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 from driftgate.decisions.verdicts import Finding, Verdict, verdict_of
@@ -14,7 +16,8 @@ class Run:
     `at` is the slot, or the time that was asked for. `snapshot` is None only when the run failed before
     its snapshot could be taken. `notes` are the runtime's remarks, such as what it inferred; `output` is
     what the monitor printed; `origin` is the outside thing whose failure caused an `error`. An `idle` run
-    had a window that was allowed to be empty: it judged nothing, and moves no ticket.
+    had a window that was allowed to be empty: it judged nothing, and moves no ticket. A comparison
+    has no snapshot, so `judged_by` carries its monitors and tables to its report; it is not in the JSON.
     """
 
     model: str | None
@@ -33,10 +36,23 @@ class Run:
     seconds: float = 0.0
     trigger: Literal["manual", "schedule"] = "manual"
     id: int | None = None
+    judged_by: dict[str, Any] | None = field(default=None, repr=False, compare=False)
 
     @property
     def verdict(self) -> Verdict:
         return verdict_of(self.findings)
+
+    def report(self, path: str | PathLike[str]) -> Path:
+        """Writes the report, one HTML file that works offline, and returns its path."""
+        from driftgate.reporting.report import write_report
+
+        return write_report(self, path)
+
+    def _repr_html_(self) -> str:
+        """Shows the report in a notebook."""
+        from driftgate.reporting.report import notebook_html
+
+        return notebook_html(self)
 
     def to_json(self) -> dict[str, Any]:
         window = self.window and {"start": self.window[0].isoformat(), "end": self.window[1].isoformat()}

@@ -48,6 +48,17 @@ class Setup:
         wanted = any("label" in part.monitor.roles or not part.monitor.builtin for part in self.parts)
         return self.registration.labels if wanted or self.registration.own_labels else None
 
+    @property
+    def judges(self) -> dict[str, Any]:
+        """The monitors and tables, as a snapshot records them."""
+        return {
+            "monitors": [
+                {"name": part.monitor.name, "version": part.monitor.version, "parameters": part.parameters}
+                for part in self.parts
+            ],
+            "tables": [{"name": table.name, "dmn": table.source} for table in self.all_tables],
+        }
+
     def job(self, part: Part, schema: Schema, at: datetime) -> Job:
         registration = self.registration
         model = Model(registration.model or None, registration.model_snapshot, registration.metadata)
@@ -79,17 +90,9 @@ class Setup:
                     "metadata": dict(registration.metadata),
                 },
                 "name": registration.name,
-                "monitors": [
-                    {
-                        "name": part.monitor.name,
-                        "version": part.monitor.version,
-                        "parameters": part.parameters,
-                    }
-                    for part in self.parts
-                ],
+                **self.judges,
                 "code": [part.monitor.sources for part in self.parts],
                 "schema": schema.to_json(),
-                "tables": [{"name": table.name, "dmn": table.source} for table in self.all_tables],
                 "sources": {name: source.definition for name, source in sources.items()},
                 "timezone": registration.timezone if windowed else None,
                 "segment_by": registration.segment_by,

@@ -59,6 +59,7 @@ def load_project(path: Path) -> Project:
         path=path,
         store=root.get("store", Project.store),
         environment=root.get("environment"),
+        public_url=root.get("public_url"),
         signals=signals,
         registrations=tuple(registrations),
         broken=tuple(broken),

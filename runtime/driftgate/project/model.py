@@ -98,6 +98,7 @@ class Project:
     path: Path
     store: str = "sqlite:///.driftgate/store.db"
     environment: str | None = None
+    public_url: str | None = None
     signals: Mapping[str, SignalConfig] = field(default_factory=dict)
     registrations: tuple[Registration, ...] = ()
     broken: tuple[BrokenFile, ...] = ()

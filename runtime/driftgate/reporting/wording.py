@@ -48,5 +48,18 @@ def shown(value: Any) -> str:
     return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def figure(key: str, value: Any) -> str:
+    """A value in a table, where a share is a percentage and a long count is grouped."""
+    if type(value) is int and abs(value) >= 10_000:
+        return f"{value:,}"
+    return percent(value) if key.endswith("_share") and type(value) is float else shown(value)
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return "–"
+    return "<0.1%" if 0 < share < 0.0005 else f"{100 * share:.1f}".removesuffix(".0") + "%"
+
+
 def when(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M{':%S' if moment.second else ''} %Z}"

@@ -79,6 +79,11 @@ def find_snapshots(connection: sa.Connection, *conditions: sa.ColumnElement[bool
     return [StoredSnapshot(Snapshot(row.content), row.model, row.monitor, row.first_used) for row in rows]
 
 
+def get_snapshot(connection: sa.Connection, id: str | None) -> Snapshot | None:
+    found = find_snapshots(connection, snapshots.c.id == id) if id else []
+    return found[0].snapshot if found else None
+
+
 def prune(connection: sa.Connection, before: datetime) -> int:
     """Deletes the runs and slots from before a time, but for each monitor's last. Counts the runs."""
 

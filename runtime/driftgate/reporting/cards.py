@@ -1,0 +1,50 @@
+"""A titled chart or small table, and the care that a monitor's own data needs on its way into one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from driftgate.reporting.theme import Spec
+
+_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+_LONGEST_LABEL = 120
+
+
+@dataclass(frozen=True)
+class Card:
+    """`table` starts with its headings. `severity` is that of the worst finding on what the card shows."""
+
+    title: str
+    spec: Spec | None = None
+    note: str = ""
+    table: Sequence[Sequence[Any]] = ()
+    severity: str | None = None
+    wide: bool = False
+
+
+def guarded(title: str, draw: Callable[..., Card | Iterable[Card]], *data: Any, form: str = "") -> list[Card]:
+    """Any monitor may put anything under any key, so a picture of the wrong form costs only itself."""
+    try:
+        drawn = draw(*data)
+        return [drawn] if isinstance(drawn, Card) else list(drawn)
+    except _MALFORMED:
+        expected = f"it should be {form}" if form else "it is not in a form that driftgate draws"
+        return [Card(title, note=f"Not drawn: {expected}. The raw JSON has it.")]
+
+
+def is_number(value: Any) -> bool:
+    """Whether it is a number that an axis can hold."""
+    return type(value) in (int, float) and abs(value) < 1e300
+
+
+def number(value: Any) -> float | None:
+    if value is None or is_number(value):
+        return value  # type: ignore[no-any-return]
+    raise TypeError(value)
+
+
+def label(text: Any) -> str:
+    """Text that SVG can hold, on one line."""
+    whole = str(text)
+    kept = "".join(each if each.isprintable() else " " for each in whole[:_LONGEST_LABEL])
+    return kept + ("…" if whole[_LONGEST_LABEL:] else "")

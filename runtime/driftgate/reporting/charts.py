@@ -1,0 +1,250 @@
+"""The kinds of chart, as Vega-Lite specs for both pages and tickets. Users' text is only ever in rows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from driftgate.reporting.cards import label, number
+from driftgate.reporting.theme import SERIES, Spec, colour
+
+_FIXED_COLOURS = {"baseline": "baseline", "production": "baseline", "sample": "sample", "candidate": "sample"}
+_UNKEYED = "slice(datum.value, 5)"
+
+
+def keyed(position: int, name: Any) -> str:
+    """A name behind its position, so that axes keep the order given and equal names stay apart."""
+    return f"{position:05}{label(name)}"
+
+
+def names_axis(**options: Any) -> Spec:
+    axis = {"labelExpr": _UNKEYED, "labelLimit": 130, "ticks": False, "domain": False, "labelPadding": 6}
+    return {"field": "key", "type": "ordinal", "title": None, "axis": axis | options}
+
+
+def amount(field: str, title: str | None = None, format: str | None = None, **scale: Any) -> Spec:
+    axis = {"tickCount": 5} | ({"format": format} if format else {})
+    return {"field": field, "type": "quantitative", "title": title and label(title), "axis": axis} | (
+        {"scale": scale} if scale else {}
+    )
+
+
+def tip(field: str, title: str | None = None, format: str | None = None) -> Spec:
+    return {"field": field, "title": title or field} | (
+        {"type": "quantitative", "format": format} if format else {}
+    )
+
+
+def series_colours(names: Iterable[Any]) -> Spec:
+    """The colour channel of rows whose `series` is `keyed`. A baseline is always grey, a sample blue."""
+    names = list(names)
+    paired = all(name in _FIXED_COLOURS for name in names)
+    tones = [_FIXED_COLOURS[name] for name in names] if paired else SERIES
+    scale = {"domain": [keyed(*each) for each in enumerate(names)], "range": [colour(tone) for tone in tones]}
+    legend = {"labelExpr": _UNKEYED, "labelLimit": 90, "columns": 3, "symbolOpacity": 1}
+    return {"field": "series", "type": "nominal", "scale": scale} | {
+        "legend": legend if paired or len(names) > 1 else None
+    }
+
+
+def with_rows(rows: list[dict[str, Any]], **spec: Any) -> Spec:
+    return {"datasets": {"rows": rows}, "data": {"name": "rows"}, **spec}
+
+
+def bars(
+    names: Sequence[Any],
+    series: Mapping[str, Sequence[Any]],
+    title: str | None = None,
+    format: str | None = None,
+    names_title: str | None = None,
+    upright: bool = False,
+) -> Spec:
+    """A bar for each name in each series. `title` and `format` are those of the values."""
+    keys = [keyed(*each) for each in enumerate(names)]
+    rows = []
+    for position, (name, values) in enumerate(series.items()):
+        numbers = [number(value) for _, value in zip(keys, values, strict=True)]
+        rows.append({"series": keyed(position, name), "value": numbers})
+    along, across = ("x", "y") if upright else ("y", "x")
+    axis = names_axis(labelAngle=-40 if len(keys) > 4 else 0, labelOverlap=True) if upright else names_axis()
+    return with_rows(
+        [row | {"key": keys} for row in rows],
+        transform=[
+            {"flatten": ["key", "value"]},
+            {"calculate": "slice(datum.key, 5) + ', ' + slice(datum.series, 5)", "as": "name"},
+        ],
+        height=200 if upright else min(max(len(keys) * (8 * len(series) + 8), 40 + 10 * len(keys)), 2400),
+        mark={"type": "bar"},
+        encoding={
+            along: axis | {"title": names_title and label(names_title), "scale": {"paddingInner": 0.25}},
+            f"{along}Offset": {"field": "series"},
+            across: amount("value", title, format),
+            "color": series_colours(series),
+            "tooltip": [tip("name"), tip("value", format=format or ",.6~r")],
+        },
+    )
+
+
+def lines(series: Mapping[str, Iterable[Sequence[Any]]], x: Spec, y: Spec, guide: Sequence[Any] = ()) -> Spec:
+    """A line through each series' points, and a dashed one through those of `guide`."""
+    rows = [
+        {"series": keyed(position, name), "x": across, "y": number(up)}
+        for position, (name, points) in enumerate(series.items())
+        for across, up in points
+    ]
+    across = {key: x[key] for key in ("field", "type")} | {"title": "x"}
+    across |= {"format": ",.6~r"} if x["type"] == "quantitative" else {}
+    across |= {"timeUnit": "utcyearmonthdatehoursminutes"} if x["type"] == "temporal" else {}
+    marked = {"color": series_colours(series), "tooltip": [tip("name"), across, tip("y", format=",.6~r")]}
+    dots = {"type": "circle", "size": 30, "opacity": int(len(rows) <= 30 * len(series))}
+    return {
+        "datasets": {"rows": rows, "guide": [{"x": across, "y": up} for across, up in guide]},
+        "data": {"name": "rows"},
+        "transform": [{"calculate": "slice(datum.series, 5)", "as": "name"}],
+        "height": 210,
+        "encoding": {"x": x, "y": y},
+        "layer": [
+            {"data": {"name": "guide"}, "mark": {"type": "line", "strokeDash": [4, 4], **_thin("edge")}},
+            {"mark": {"type": "line", "strokeWidth": 2}, "encoding": {"color": marked["color"]}},
+            {"mark": dots, "encoding": marked},
+        ],
+    }
+
+
+def histogram(
+    edges: Sequence[float],
+    shares: Mapping[str, Sequence[float]],
+    boxes: Mapping[str, Mapping[str, float]] | None = None,
+    title: str | None = None,
+) -> Spec:
+    """Overlaid histograms under their box plots, whose whiskers reach from 5% to 95% of the values."""
+    ends = [float(edge) for edge in edges]
+    rows, box_rows = [], []
+    for position, (name, heights) in enumerate(shares.items()):
+        numbers = [number(height) for _, height in zip(ends[1:], heights, strict=True)]
+        rows.append({"series": keyed(position, name), "from": ends[:-1], "to": ends[1:], "share": numbers})
+        if box := (boxes or {}).get(name):
+            marks = {
+                key: min(max(box[key], ends[0]), ends[-1]) for key in ("p05", "q1", "median", "q3", "p95")
+            }
+            box_rows.append({"series": keyed(position, name), "y": 6 + 13 * position, **marks})
+    whole = all(edge % 1 == 0.5 for edge in ends)
+    x = amount("from", title, zero=False, nice=False)
+    x["axis"] |= {"grid": False, "labelOverlap": True, "labelSeparation": 6} | (
+        {"tickMinStep": 1} if whole else {}
+    )
+    level = {"field": "y", "type": "quantitative", "scale": None}
+
+    def part(mark: Spec, start: str, end: str | None = None) -> Spec:
+        across = {"x": x | {"field": start}} | ({"x2": {"field": end}} if end else {})
+        return {"data": {"name": "boxes"}, "mark": mark, "encoding": across | {"y": level}}
+
+    return {
+        "datasets": {"rows": rows, "boxes": box_rows},
+        "height": 160,
+        "encoding": {"color": series_colours(shares)},
+        "layer": [
+            {
+                "data": {"name": "rows"},
+                "transform": [
+                    {"flatten": ["from", "to", "share"]},
+                    {"calculate": "slice(datum.series, 5)", "as": "side"},
+                ],
+                "mark": {"type": "rect", "opacity": 0.55},
+                "encoding": {
+                    "x": x,
+                    "x2": {"field": "to"},
+                    "y": amount("share", format="~%", range=[160, 36 if boxes else 0]),
+                    "y2": {"datum": 0},
+                    "tooltip": [
+                        tip("side"),
+                        tip("from", format=",.6~r"),
+                        tip("to", format=",.6~r"),
+                        tip("share", format=".2~%"),
+                    ],
+                },
+            },
+            part({"type": "rule"}, "p05", "p95"),
+            part({"type": "rule", "strokeWidth": 9}, "q1", "q3"),
+            part({"type": "tick", "size": 11, "thickness": 2, "opacity": 1, "orient": "vertical"}, "median")
+            | {"name": "median"},
+        ],
+    }
+
+
+def matrix(classes: Sequence[Any], shares: Sequence[Sequence[float]]) -> Spec:
+    """A confusion matrix, with a row for each true class."""
+    keys = [keyed(*each) for each in enumerate(classes)]
+    rows = [
+        {"true": true, "key": predicted, "share": number(share)}
+        for true, row in zip(keys, shares, strict=True)
+        for predicted, share in zip(keys, row, strict=True)
+    ]
+    strength = {"field": "share", "type": "quantitative", "legend": None}
+    shade = {"opacity": strength | {"scale": {"range": [0.04, 0.55], "zero": True}}}
+    layers = [{"mark": {"type": "rect", "stroke": colour("card")}, "encoding": shade}]
+    if len(keys) <= 7:
+        layers.append({"mark": {"type": "text"}, "encoding": {"text": {"field": "share", "format": ".1~%"}}})
+    return with_rows(
+        rows,
+        height=max(180, 14 * len(keys)),
+        encoding={
+            "x": names_axis(labelAngle=0 if len(keys) < 4 else -40, labelLimit=80) | {"title": "predicted"},
+            "y": names_axis(labelLimit=80) | {"field": "true", "title": "true"},
+            "tooltip": [tip("share", "share of rows", ".2~%")],
+        },
+        layer=layers,
+    )
+
+
+def gauges(rows: list[dict[str, Any]], marks: list[dict[str, Any]], logarithmic: bool = False) -> Spec:
+    """Bars against their thresholds.
+
+    A row has `key`, `name`, `length`, `text` and `tone`; a mark has `key`, `length` and `tone`.
+    """
+    tones = ("baseline", "sample", "warn", "inconclusive", "fail", "error")
+    tone = {"field": "tone", "legend": None, "scale": {"domain": tones, "range": [colour(t) for t in tones]}}
+    x = amount("length")
+    x["axis"] |= {"tickCount": 4, "labelOverlap": True}
+    if logarithmic:
+        power = "datum.value < 4 ? format(pow(10, -datum.value), '~g') : '1e-' + datum.value"
+        x["axis"] |= {"tickMinStep": 1, "labelExpr": f"datum.value % 1 ? '' : {power}"}
+    dashes = {
+        "field": "tone",
+        "legend": None,
+        "scale": {"domain": ["fail", "warn"], "range": [[1, 0], [3, 2]]},
+    }
+    return {
+        "datasets": {"rows": rows, "marks": marks},
+        "data": {"name": "rows"},
+        "height": {"step": 19},
+        "encoding": {"y": names_axis() | {"scale": {"paddingInner": 0, "paddingOuter": 0.1}}},
+        "layer": [
+            {
+                "mark": {"type": "bar", "size": 12, "opacity": 0.8},
+                "encoding": {"x": x, "color": tone, "tooltip": [tip("name"), tip("text", "value")]},
+            },
+            {
+                "mark": {"type": "text", "align": "left", "dx": 8, "fontSize": 11},
+                "encoding": {"x": {"value": "width"}, "text": {"field": "text"}},
+            },
+            {
+                "data": {"name": "marks"},
+                "mark": {"type": "rule", "strokeWidth": 1.5, "yOffset": -10, "y2Offset": 19},
+                "encoding": {"x": x, "y2": {"field": "key"}, "color": tone, "strokeDash": dashes},
+            },
+        ],
+    }
+
+
+def _thin(tone: str) -> Spec:
+    return {"color": colour(tone), "strokeWidth": 1}
+
+
+def shaded(spec: Spec, low: float, high: float) -> Spec:
+    """`gauges` in front of a band."""
+    across = {"x": {"datum": low, "type": "quantitative"}, "x2": {"datum": high}, "y": {"value": 0}}
+    band = {
+        "data": {"values": [{}]},
+        "mark": {"type": "rect", "color": colour("pass"), "opacity": 0.14},
+        "encoding": across | {"y2": {"value": "height"}},
+    }
+    return spec | {"layer": [band, *spec["layer"]]}

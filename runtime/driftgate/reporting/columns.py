@@ -1,0 +1,139 @@
+"""A result's columns, worst first, with the findings on each and its two distributions."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from driftgate.decisions.trials import rows_of
+from driftgate.decisions.verdicts import MILDEST_FIRST, Finding, verdict_of
+from driftgate.reporting import charts
+from driftgate.reporting.cards import Card, guarded, is_number
+from driftgate.reporting.wording import percent
+
+SIDES = ("baseline", "sample")
+
+# Some built-ins use rows for other things than columns, and say so in `status`.
+_KINDS = {"metric": "Metric", "labelling": "Labels", "group": "Group", "relation": "Relation", "gap": "Gap"}
+_FIRST_KEYS = ("psi", "p_value", "baseline_null_share", "sample_null_share")
+_UNLISTED = ("column", "role", "data_class", "status", "cause", "effect")
+_MOST_KEYS = 10
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: str
+    row: dict[str, Any]
+    findings: list[Finding]
+
+    @property
+    def severity(self) -> str | None:
+        return verdict_of(self.findings) if self.findings else None
+
+    @property
+    def rank(self) -> int:
+        return MILDEST_FIRST.index(verdict_of(self.findings))
+
+    def severity_for(self, key: str) -> str | None:
+        """That of the worst finding which read this figure of the column."""
+        return severity_on(self.findings, key, f"{self.name}_{key}")
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Columns of one kind, with the keys that are worth a place in their table."""
+
+    kind: str
+    keys: list[str]
+    columns: list[Column]
+
+
+def severity_on(findings: Iterable[Finding], *keys: str) -> str | None:
+    read = [finding for finding in findings if any(key in finding.values for key in keys)]
+    return verdict_of(read) if read else None
+
+
+def owner(key: str, names: Container[str]) -> str | None:
+    """The column whose flat key this is."""
+    while key := key.rpartition("_")[0]:
+        if key in names:
+            return key
+    return None
+
+
+def columns_of(result: Mapping[str, Any], findings: Sequence[Finding]) -> list[Column]:
+    """By severity, then in the order of the findings, then by the size of the change."""
+    rows: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+    for row in rows_of(result):
+        rows[str(row["column"]), _KINDS.get(str(row.get("status")), "Column")] |= row
+    about: dict[str | None, list[Finding]] = {name: [] for name, _ in rows}
+    places: dict[str | None, int] = {}
+    for place, finding in enumerate(findings):
+        owners = [owner(key, about) for key in finding.values] if finding.column is None else [finding.column]
+        for name in about.keys() & owners:
+            about[name].append(finding)
+            places.setdefault(name, place)
+
+    def order(column: Column) -> tuple[float, ...]:
+        size = next((column.row[key] for key in ("effect", "psi") if is_number(column.row.get(key))), 0)
+        return -column.rank, places.get(column.name, 0), -size
+
+    return sorted((Column(name, kind, row, about[name]) for (name, kind), row in rows.items()), key=order)
+
+
+def listings(columns: Sequence[Column], result: Mapping[str, Any]) -> list[Listing]:
+    kinds = defaultdict(list)
+    for column in columns:
+        kinds[column.kind].append(column)
+    return [Listing(kind, _keys(alike, result), alike) for kind, alike in kinds.items()]
+
+
+def _keys(columns: list[Column], result: Mapping[str, Any]) -> list[str]:
+    """The usual ones, those that findings read and the named tests, then any that tell columns apart."""
+    values = defaultdict(set)
+    for column in columns:
+        for key, value in column.row.items():
+            if isinstance(value, str | int | float) and key not in _UNLISTED and not key.startswith("raw_"):
+                values[key].add(value)
+    read = [key for column in columns for finding in column.findings for key in finding.values]
+    named = [key for key in values if any(f"{column.name}_{key}" in result for column in columns)]
+    rest = [key for key in values if len(values) <= _MOST_KEYS or len(values[key]) > 1 or not columns[1:]]
+    wanted = [*_FIRST_KEYS, *read, *named, *rest] if "psi" in values else [*rest, *read]
+    return [key for key in dict.fromkeys(wanted) if key in values][:_MOST_KEYS]
+
+
+def distribution_cards(columns: Sequence[Column], result: Mapping[str, Any]) -> dict[str, Card]:
+    """By column, for those that have a picture."""
+    given = result.get("distributions")
+    return {
+        column.name: replace(
+            guarded(column.name, _distribution, column.name, given[column.name])[0], severity=column.severity
+        )
+        for column in columns
+        if isinstance(given, dict) and column.name in given
+    }
+
+
+def _distribution(name: str, summary: Mapping[str, Any]) -> Card:
+    sides = [summary[side] for side in SIDES]
+    figures: dict[str, list[Any]] = {}
+    if summary["kind"] == "histogram":
+        boxes = {side: summary[side]["box"] for side in SIDES}
+        spec = charts.histogram(summary["edges"], {side: summary[side]["shares"] for side in SIDES}, boxes)
+        figures = {key: [box and box[key] for box in boxes.values()] for key in ("min", "median", "max")}
+        shares = {"off chart": [side["below"] + side["above"] for side in sides]}
+        for value in dict.fromkeys(value for side in sides for value in side["special"]):
+            shares[f"= {value}"] = [side["special"].get(value, 0) for side in sides]
+        note = ""
+    else:
+        labels, shares = list(summary["labels"]), {}
+        series = {side: [*summary[side]["shares"], summary[side]["other"]] for side in SIDES}
+        if any(side["other"] for side in sides):
+            labels.append("(all others)")
+        spec = charts.bars(labels, {side: each[: len(labels)] for side, each in series.items()}, format="~%")
+        note = "Values are masked." if "(masked)" in labels else ""
+    shares["null"] = [side["nulls"] / max(side["nulls"] + side["count"], 1) for side in sides]
+    figures |= {key: [percent(share) for share in pair] for key, pair in shares.items() if any(pair)}
+    table = [["", *figures], *zip(SIDES, *figures.values(), strict=True)] if figures else []
+    return Card(name, spec, note, table)

@@ -1,0 +1,167 @@
+"""Each test and judged metric as bars against its thresholds."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import log10
+from typing import Any
+
+from driftgate.decisions.model import Table
+from driftgate.decisions.verdicts import MILDEST_FIRST, Finding
+from driftgate.reporting import charts
+from driftgate.reporting.cards import Card, is_number, label
+from driftgate.reporting.columns import Column, owner, severity_on
+from driftgate.reporting.thresholds import Limit, inputs_of, limits
+from driftgate.reporting.wording import shown
+
+_MOST_BARS = 12
+_LEAST_P_VALUE = 1e-12
+_P_VALUE = re.compile(r"(^|_)p_?value$")
+_EXTREME = re.compile(r"[A-Za-z]+_(max|min)[A-Z]")
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    value: float
+    severity: str | None
+    limits: Callable[[], list[Limit]]  # Asked only of the bars that are drawn.
+
+
+def figures(result: Mapping[str, Any], columns: Sequence[Column]) -> dict[str, Any]:
+    """The result's single values, less those that the columns' table repeats."""
+    names = {column.name for column in columns if column.kind == "Column"}
+    return {
+        key: ", ".join(map(shown, value)) if isinstance(value, list) else value
+        for key, value in result.items()
+        if _is_figure(value)
+        and key not in ("notes", "correction")
+        and not (names and (owner(key, names) or _EXTREME.match(key)))
+    }
+
+
+def _is_figure(value: Any) -> bool:
+    if isinstance(value, list):
+        return 0 < len(value) <= 20 and all(isinstance(each, str | int | float) for each in value)
+    return not isinstance(value, dict)
+
+
+def test_cards(
+    result: Mapping[str, Any], columns: Sequence[Column], findings: Sequence[Finding], tables: Sequence[Table]
+) -> list[Card]:
+    """Those with findings, then the result's named tests, then whatever else a table holds to a limit."""
+    by_name = {column.name: column for column in columns}
+    named: list[Card] = []
+    told: set[str] = set()
+    for test in _tests(result):
+        values = {name: value for name, value in test["values"].items() if is_number(value)}
+        suffix = _suffix(values, result, told)
+        bars = [
+            _test_bar(name, value, suffix, by_name.get(name), findings, tables)
+            for name, value in values.items()
+        ]
+        told |= set() if suffix is None else {suffix[1:], *(name + suffix for name in values)}
+        metric = str(test.get("metric", ""))
+        if bars:
+            named.append(_card(f"{test['test_name']} {_spelt(metric)}".strip(), metric, bars))
+    leading, others = [], []
+    for key in inputs_of(tables):
+        if key in told:
+            continue
+        if is_number(result.get(key)):
+            bars = [Bar(key, result[key], severity_on(findings, key), partial(limits, tables, key))]
+        else:
+            bars = [
+                Bar(
+                    each.name,
+                    each.row[key],
+                    each.severity_for(key),
+                    partial(limits, tables, key, each.name, each.row),
+                )
+                for each in columns
+                if is_number(each.row.get(key))
+            ]
+        if key in ("psi", "p_value") and bars:
+            leading.append(_card(key, key, bars))
+        elif len(bars) == 1 or len({bar.value for bar in bars}) > 1 or any(bar.severity for bar in bars):
+            others.append(_card(key, key, bars))
+    return sorted([*leading, *named, *others], key=lambda card: -_rank(card.severity))
+
+
+def gauge_card(title: str, bars: Sequence[Bar], note: str = "", logarithmic: bool = False) -> Card:
+    def length(value: float) -> float:
+        return abs(log10(min(max(value, _LEAST_P_VALUE), 1))) if logarithmic else value
+
+    rows, marks = [], []
+    lines: dict[Limit, None] = {}
+    for position, bar in enumerate(bars):
+        key = charts.keyed(position, bar.name)
+        row = {"key": key, "name": label(bar.name), "length": length(bar.value), "text": shown(bar.value)}
+        rows.append(row | {"tone": bar.severity or "baseline"})
+        for limit in bar.limits():
+            marks.append({"key": key, "length": length(limit.value), "tone": limit.severity})
+            lines[limit] = None
+    listed = ", ".join(f"{limit.severity} at {shown(limit.value)}" for limit in lines)
+    drawn = (
+        "Lines mark each one's own thresholds." if len(lines) > 4 else f"Lines: {listed}." if lines else ""
+    )
+    severity = max((bar.severity for bar in bars), key=_rank, default=None)
+    return Card(title, charts.gauges(rows, marks, logarithmic), f"{drawn} {note}".strip(), severity=severity)
+
+
+def _card(title: str, metric: str, bars: list[Bar]) -> Card:
+    logarithmic = bool(_P_VALUE.search(metric)) and all(0 <= bar.value <= 1 for bar in bars)
+    bars = sorted(bars, key=lambda bar: (-_rank(bar.severity), bar.value if logarithmic else -abs(bar.value)))
+    notes = ["A longer bar is stronger evidence."] if logarithmic else []
+    if len(bars) > _MOST_BARS:
+        notes.append(f"The top {_MOST_BARS} of {len(bars):,}.")
+    return gauge_card(title, bars[:_MOST_BARS], " ".join(notes), logarithmic)
+
+
+def _test_bar(
+    name: str,
+    value: float,
+    suffix: str | None,
+    column: Column | None,
+    findings: Sequence[Finding],
+    tables: Sequence[Table],
+) -> Bar:
+    """A table may read the value by its flat key, or in its column's row."""
+    if suffix is None:
+        return Bar(name, value, None, list)
+    if column is None or not suffix:
+        return Bar(name, value, severity_on(findings, name + suffix), partial(limits, tables, name + suffix))
+    key = suffix[1:]
+    return Bar(
+        name,
+        value,
+        column.severity_for(key),
+        lambda: limits(tables, name + suffix) + limits(tables, key, name, column.row),
+    )
+
+
+def _tests(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    for entries in result.values():
+        for entry in entries if isinstance(entries, list) else ():
+            if isinstance(entry, dict) and "test_name" in entry and isinstance(entry.get("values"), dict):
+                yield entry
+
+
+def _suffix(values: Mapping[str, float], result: Mapping[str, Any], taken: set[str]) -> str | None:
+    """What follows each name in the flat keys that repeat a test's values. A test does not record it."""
+    first = next(iter(values), None)
+    for key in result if first is not None else ():
+        suffix = key.removeprefix(str(first))
+        fits = key not in taken and key.startswith(str(first)) and suffix[:1] in ("", "_")
+        if fits and all(result.get(name + suffix) == value for name, value in values.items()):
+            return suffix
+    return None
+
+
+def _spelt(metric: str) -> str:
+    return metric.replace("p_value", "p-value").replace("_", " ")
+
+
+def _rank(severity: str | None) -> int:
+    return MILDEST_FIRST.index(severity or "pass")

@@ -1,0 +1,116 @@
+"""What decision tables say to a reader: their rules, and where they draw the line for a metric."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from driftgate.decisions.findings import severity_of
+from driftgate.decisions.model import Decision, Grid, Rule, Table
+from driftgate.decisions.reader import parse_table
+from driftgate.decisions.scope import Scope
+from driftgate.decisions.verdicts import Finding
+from driftgate.project.snapshot import Snapshot
+
+_NOT_COMPUTED = -99  # ModelOp's tables test for it; it is no threshold.
+_NOTHING = Scope({})
+_PICKS_A_ROW = ("column", "role", "data_class", "status")
+
+
+@dataclass(frozen=True)
+class Limit:
+    value: float
+    severity: str
+
+
+@dataclass(frozen=True)
+class Line:
+    """One rule, with the findings that it raised. `severity` is None where it is not written out."""
+
+    decision: str
+    label: str
+    conditions: list[tuple[str, str]]
+    severity: str | None
+    outputs: list[tuple[str, str]]
+    findings: list[Finding]
+
+
+def tables_of(snapshot: Snapshot | None) -> list[Table]:
+    return [parse_table(each["dmn"], each["name"]) for each in snapshot.content["tables"]] if snapshot else []
+
+
+def limits(
+    tables: Sequence[Table], metric: str, column: str | None = None, row: Mapping[str, Any] | None = None
+) -> list[Limit]:
+    """The numbers that rules compare a flat key with or, given `column`, a key of that column's `row`."""
+    known = {key: value for key, value in (row or {}).items() if key in _PICKS_A_ROW}
+    known |= {} if column is None else {"column": column}
+    found: dict[float, str] = {}
+    for decision in (decision for table in tables for decision in table.decisions):
+        grid = decision.logic
+        if not (isinstance(grid, Grid) and grid.is_threshold and (column is None or decision.per_column)):
+            continue
+        for rule in grid.rules if any(each.name == metric for each in grid.inputs) else ():
+            cells = [(grid.inputs[position].name, cell) for position, cell in rule.cells]
+            if any(name in known and cell.run(_NOTHING, known[name]) is False for name, cell in cells):
+                continue
+            if not (severity := _beyond(grid, rule)):
+                continue
+            for value in (value for name, cell in cells if name == metric for value in cell.limits):
+                if type(value) in (int, float) and value != _NOT_COMPUTED and found.get(value) != "fail":
+                    found[value] = severity
+    return [Limit(value, found[value]) for value in sorted(found)]
+
+
+def inputs_of(tables: Sequence[Table]) -> list[str]:
+    grids = [decision.logic for table in tables for decision in table.decisions]
+    return list(dict.fromkeys(each.name for grid in grids if isinstance(grid, Grid) for each in grid.inputs))
+
+
+def rule_lines(tables: Sequence[Table], findings: Sequence[Finding]) -> list[tuple[str, list[Line]]]:
+    """Each table's name and rules."""
+    raised = defaultdict(list)
+    for finding in findings:
+        raised[finding.rule].append(finding)
+    seen: Counter[str] = Counter()
+    listed = []
+    for table in tables:
+        seen[table.name] += 1
+        name = table.name if seen[table.name] == 1 else f"{table.name}({seen[table.name]})"
+        lines = [line for each in table.decisions for line in _lines(each, f"{name}#{each.id}", raised)]
+        listed.append((name, lines))
+    return listed
+
+
+def _lines(decision: Decision, prefix: str, raised: Mapping[str, list[Finding]]) -> Iterator[Line]:
+    grid = decision.logic
+    if not isinstance(grid, Grid):
+        yield Line(decision.name, "", [], None, [(decision.name, grid.text)], [])
+        return
+    policy = "" if grid.hit_policy == "COLLECT" else f" ({grid.hit_policy})"
+    for rule in grid.all_rules:
+        severity = _written_severity(rule) if grid.is_threshold else None
+        outputs = [
+            (name, output.constant if name.lower() == "reason" and output.constant else output.text)
+            for name, output in rule.outputs.items()
+            if output.text not in ("", "-") and not (severity and name.lower() in ("passes", "severity"))
+        ]
+        conditions = [(grid.inputs[position].name, cell.text) for position, cell in rule.cells]
+        found = raised.get(f"{prefix}:{rule.id}", [])
+        yield Line(decision.name, rule.label + policy, conditions, severity, outputs, found)
+    if grid.is_threshold and grid.only_passes and not grid.default:
+        yield Line(decision.name, "no rule matches", [], "fail", [], raised.get(f"{prefix}:no-match", []))
+
+
+def _written_severity(rule: Rule) -> str | None:
+    if any(rule.by_role[name].names for name in ("passes", "severity") if name in rule.by_role):
+        return None
+    return severity_of(rule, _NOTHING) or "pass"
+
+
+def _beyond(grid: Grid, rule: Rule) -> str | None:
+    """What lies past a rule's numbers. A passing rule's matter only where to miss it is to fail."""
+    if severity := severity_of(rule, _NOTHING):
+        return "warn" if severity == "warn" else "fail"
+    otherwise = grid.default or next((each for each in grid.rules if not each.cells), None)
+    return severity_of(otherwise, _NOTHING) if otherwise else "fail" if grid.only_passes else None

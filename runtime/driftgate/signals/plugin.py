@@ -11,4 +11,5 @@ def driftgate_signals() -> dict[str, str]:
         "servicenow": "driftgate.signals.servicenow:ServiceNow",
         "webhook": "driftgate.signals.webhook:Webhook",
         "apprise": "driftgate.signals.apprise:Apprise",
+        "mlflow": "driftgate.signals.mlflow:Mlflow",
     }

@@ -5,11 +5,12 @@ import traceback
 from dataclasses import asdict, replace
 from typing import Any
 
+from driftgate.data.assets import open_assets
 from driftgate.decisions.verdicts import Finding, verdict_of
 from driftgate.errors import DriftgateError
 from driftgate.execution import shortfalls
 from driftgate.execution.measuring import assess
-from driftgate.execution.reading import Data, open_data
+from driftgate.execution.reading import Data, Opener, open_data
 from driftgate.execution.setup import Setup, load_setup
 from driftgate.execution.task import Attempt, Stage, Task, failed
 from driftgate.plugins.registry import Registry
@@ -19,17 +20,22 @@ from driftgate.secrets import redact
 _NO_TABLE = "No decision table judged this result, so a pass means only that the monitor ran."
 
 
-def execute(task: Task, registry: Registry) -> Attempt:
-    """Never raises: whatever goes wrong becomes the verdict `error`."""
+def execute(
+    task: Task, registry: Registry, setup: Setup | None = None, opener: Opener = open_assets
+) -> Attempt:
+    """Never raises: whatever goes wrong becomes the verdict `error`.
+
+    A replay of many tasks brings their one `setup`, and an `opener` that remembers what it has read.
+    """
     started = time.monotonic()
     stage: Stage = "setup"
     snapshot, clean = None, False
     known: dict[str, Any] = {}
     try:
-        setup = load_setup(task.registration, registry)
+        setup = setup or load_setup(task.registration, registry)
         clean = all(part.monitor.builtin for part in setup.parts)
         stage = "data"
-        with open_data(setup, task) as data:
+        with open_data(setup, task, opener) as data:
             known |= {"window": data.assets.window, "lineage": data.lineage, "notes": _notes(setup, data)}
             baseline = data.assets.baseline_digest() if task.registration.model else None
             stage = "setup"

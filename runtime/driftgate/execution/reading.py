@@ -1,7 +1,7 @@
 """Opening a run's data, with an accepted sample in place of the baseline where one stands."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -12,6 +12,8 @@ from driftgate.data.sources import Source
 from driftgate.execution.setup import Setup
 from driftgate.execution.task import Acceptance, Task
 from driftgate.project.snapshot import digest
+
+Opener = Callable[..., AbstractContextManager[Assets]]
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,10 @@ class Data:
 
 
 @contextmanager
-def open_data(setup: Setup, task: Task) -> Iterator[Data]:
+def open_data(setup: Setup, task: Task, opener: Opener = open_assets) -> Iterator[Data]:
     registration, sources = task.registration, dict(setup.sources)
     accepted = task.past.accepted if "baseline" in sources else None
-    with open_assets(
+    with opener(
         sources, setup.schema, task.at, registration.timezone, setup.labels, task.past.trouble_since
     ) as assets:
         if not (accepted and task.project_folder and _stands(accepted, setup, assets)):

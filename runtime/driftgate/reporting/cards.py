@@ -7,7 +7,6 @@ from typing import Any
 from driftgate.reporting.theme import Spec
 
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-_LONGEST_LABEL = 120
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,8 @@ def number(value: Any) -> float | None:
     raise TypeError(value)
 
 
-def label(text: Any) -> str:
+def label(text: Any, most: int = 120) -> str:
     """Text that SVG can hold, on one line."""
     whole = str(text)
-    kept = "".join(each if each.isprintable() else " " for each in whole[:_LONGEST_LABEL])
-    return kept + ("…" if whole[_LONGEST_LABEL:] else "")
+    kept = "".join(each if each.isprintable() else " " for each in whole[:most])
+    return kept + ("…" if whole[most:] else "")

@@ -21,7 +21,7 @@ def names_axis(**options: Any) -> Spec:
 
 
 def amount(field: str, title: str | None = None, format: str | None = None, **scale: Any) -> Spec:
-    axis = {"tickCount": 5} | ({"format": format} if format else {})
+    axis = {"tickCount": 5, "labelSeparation": 6} | ({"format": format} if format else {})
     return {"field": field, "type": "quantitative", "title": title and label(title), "axis": axis} | (
         {"scale": scale} if scale else {}
     )
@@ -39,7 +39,13 @@ def series_colours(names: Iterable[Any]) -> Spec:
     paired = all(name in _FIXED_COLOURS for name in names)
     tones = [_FIXED_COLOURS[name] for name in names] if paired else SERIES
     scale = {"domain": [keyed(*each) for each in enumerate(names)], "range": [colour(tone) for tone in tones]}
-    legend = {"labelExpr": _UNKEYED, "labelLimit": 90, "columns": 3, "symbolOpacity": 1}
+    legend = {
+        "labelExpr": _UNKEYED,
+        "labelLimit": 90,
+        "columns": 3,
+        "symbolOpacity": 1,
+        "symbolType": "square",
+    }
     return {"field": "series", "type": "nominal", "scale": scale} | {
         "legend": legend if paired or len(names) > 1 else None
     }
@@ -105,7 +111,7 @@ def lines(series: Mapping[str, Iterable[Sequence[Any]]], x: Spec, y: Spec, guide
             {"data": {"name": "guide"}, "mark": {"type": "line", "strokeDash": [4, 4], **_thin("edge")}},
             {"mark": {"type": "line", "strokeWidth": 2}, "encoding": {"color": marked["color"]}},
             {"mark": dots, "encoding": marked},
-        ],
+        ][0 if guide else 1 :],
     }
 
 
@@ -128,15 +134,15 @@ def histogram(
             box_rows.append({"series": keyed(position, name), "y": 6 + 13 * position, **marks})
     whole = all(edge % 1 == 0.5 for edge in ends)
     x = amount("from", title, zero=False, nice=False)
-    x["axis"] |= {"grid": False, "labelOverlap": True, "labelSeparation": 6} | (
-        {"tickMinStep": 1} if whole else {}
-    )
+    x["axis"] |= {"grid": False, "labelOverlap": True} | ({"tickMinStep": 1} if whole else {})
     level = {"field": "y", "type": "quantitative", "scale": None}
 
     def part(mark: Spec, start: str, end: str | None = None) -> Spec:
         across = {"x": x | {"field": start}} | ({"x2": {"field": end}} if end else {})
         return {"data": {"name": "boxes"}, "mark": mark, "encoding": across | {"y": level}}
 
+    median = part({"type": "tick", "size": 11, "thickness": 2, "opacity": 1, "orient": "vertical"}, "median")
+    median["encoding"]["color"] = {"value": colour("ink")}
     return {
         "datasets": {"rows": rows, "boxes": box_rows},
         "height": 160,
@@ -146,14 +152,13 @@ def histogram(
                 "data": {"name": "rows"},
                 "transform": [
                     {"flatten": ["from", "to", "share"]},
+                    {"filter": "datum.share > 0"},
                     {"calculate": "slice(datum.series, 5)", "as": "side"},
                 ],
-                "mark": {"type": "rect", "opacity": 0.55},
                 "encoding": {
                     "x": x,
                     "x2": {"field": "to"},
                     "y": amount("share", format="~%", range=[160, 36 if boxes else 0]),
-                    "y2": {"datum": 0},
                     "tooltip": [
                         tip("side"),
                         tip("from", format=",.6~r"),
@@ -161,12 +166,15 @@ def histogram(
                         tip("share", format=".2~%"),
                     ],
                 },
+                "layer": [
+                    {"mark": {"type": "rect", "opacity": 0.3}, "encoding": {"y2": {"datum": 0}}},
+                    {"mark": {"type": "rule", "strokeWidth": 2}},
+                ],
             },
             part({"type": "rule"}, "p05", "p95"),
             part({"type": "rule", "strokeWidth": 9}, "q1", "q3"),
-            part({"type": "tick", "size": 11, "thickness": 2, "opacity": 1, "orient": "vertical"}, "median")
-            | {"name": "median"},
-        ],
+            median,
+        ][: 4 if box_rows else 1],
     }
 
 
@@ -215,7 +223,7 @@ def gauges(rows: list[dict[str, Any]], marks: list[dict[str, Any]], logarithmic:
     return {
         "datasets": {"rows": rows, "marks": marks},
         "data": {"name": "rows"},
-        "height": {"step": 19},
+        "height": 19 * len(rows) + 4,
         "encoding": {"y": names_axis() | {"scale": {"paddingInner": 0, "paddingOuter": 0.1}}},
         "layer": [
             {
@@ -228,10 +236,10 @@ def gauges(rows: list[dict[str, Any]], marks: list[dict[str, Any]], logarithmic:
             },
             {
                 "data": {"name": "marks"},
-                "mark": {"type": "rule", "strokeWidth": 1.5, "yOffset": -10, "y2Offset": 19},
+                "mark": {"type": "rule", "strokeWidth": 1.5, "yOffset": -9.5, "y2Offset": 9.5},
                 "encoding": {"x": x, "y2": {"field": "key"}, "color": tone, "strokeDash": dashes},
             },
-        ],
+        ][: 3 if marks else 2],
     }
 
 

@@ -9,6 +9,7 @@ from driftgate.decisions.trials import rows_of
 from driftgate.decisions.verdicts import MILDEST_FIRST, Finding, verdict_of
 from driftgate.reporting import charts
 from driftgate.reporting.cards import Card, guarded, is_number
+from driftgate.reporting.theme import Spec
 from driftgate.reporting.wording import percent
 
 SIDES = ("baseline", "sample")
@@ -18,6 +19,7 @@ _KINDS = {"metric": "Metric", "labelling": "Labels", "group": "Group", "relation
 _FIRST_KEYS = ("psi", "p_value", "baseline_null_share", "sample_null_share")
 _UNLISTED = ("column", "role", "data_class", "status", "cause", "effect")
 _MOST_KEYS = 10
+_ENDS = ("min", "median", "max")
 
 
 @dataclass(frozen=True)
@@ -117,23 +119,21 @@ def distribution_cards(columns: Sequence[Column], result: Mapping[str, Any]) -> 
 
 def _distribution(name: str, summary: Mapping[str, Any]) -> Card:
     sides = [summary[side] for side in SIDES]
-    figures: dict[str, list[Any]] = {}
+    shares = {"Nulls": [side["nulls"] / max(side["nulls"] + side["count"], 1) for side in sides]}
+    table = []
+    spec: Spec | None
     if summary["kind"] == "histogram":
         boxes = {side: summary[side]["box"] for side in SIDES}
         spec = charts.histogram(summary["edges"], {side: summary[side]["shares"] for side in SIDES}, boxes)
-        figures = {key: [box and box[key] for box in boxes.values()] for key in ("min", "median", "max")}
-        shares = {"off chart": [side["below"] + side["above"] for side in sides]}
+        table = [["", *_ENDS], *([side, *(box and box[key] for key in _ENDS)] for side, box in boxes.items())]
         for value in dict.fromkeys(value for side in sides for value in side["special"]):
-            shares[f"= {value}"] = [side["special"].get(value, 0) for side in sides]
-        note = ""
+            shares[f"Value {value}"] = [side["special"].get(value, 0) for side in sides]
+        shares["Off the chart"] = [side["below"] + side["above"] for side in sides]
     else:
-        labels, shares = list(summary["labels"]), {}
-        series = {side: [*summary[side]["shares"], summary[side]["other"]] for side in SIDES}
-        if any(side["other"] for side in sides):
-            labels.append("(all others)")
-        spec = charts.bars(labels, {side: each[: len(labels)] for side, each in series.items()}, format="~%")
-        note = "Values are masked." if "(masked)" in labels else ""
-    shares["null"] = [side["nulls"] / max(side["nulls"] + side["count"], 1) for side in sides]
-    figures |= {key: [percent(share) for share in pair] for key, pair in shares.items() if any(pair)}
-    table = [["", *figures], *zip(SIDES, *figures.values(), strict=True)] if figures else []
-    return Card(name, spec, note, table)
+        labels = [*summary["labels"], *(["(all others)"] if any(side["other"] for side in sides) else [])]
+        series = {side: [*summary[side]["shares"], summary[side]["other"]][: len(labels)] for side in SIDES}
+        spec = charts.bars(labels, series, format="~%") if labels else None
+    notes = [
+        f"{what}: {percent(pair[0])} → {percent(pair[1])}." for what, pair in shares.items() if any(pair)
+    ]
+    return Card(name, spec, " ".join(notes), table)

@@ -37,6 +37,7 @@ def figures(result: Mapping[str, Any], columns: Sequence[Column]) -> dict[str, A
         for key, value in result.items()
         if _is_figure(value)
         and key not in ("notes", "correction")
+        and not key.startswith("generic_")
         and not (names and (owner(key, names) or _EXTREME.match(key)))
     }
 
@@ -85,7 +86,8 @@ def test_cards(
         if key in ("psi", "p_value") and bars:
             leading.append(_card(key, key, bars))
         elif len(bars) == 1 or len({bar.value for bar in bars}) > 1 or any(bar.severity for bar in bars):
-            others.append(_card(key, key, bars))
+            card = _card(key, key, bars)
+            others += [card] if card.spec and card.spec["datasets"]["marks"] else []
     return sorted([*leading, *named, *others], key=lambda card: -_rank(card.severity))
 
 

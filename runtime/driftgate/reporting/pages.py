@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 from functools import cache
 from typing import Any
 
@@ -71,6 +72,7 @@ def _environment(package: str | None) -> Environment:
         "when": wording.when,
         "json": json_text,
         "short": lambda digest: digest[:SHORT],
+        "breakable": lambda name: Markup("_<wbr>").join(re.split(r"(?<=\w\w\w)_", str(name))),
         "count": "{:,}".format,
     }
     environment.globals |= {

@@ -3,47 +3,22 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from driftgate.decisions.verdicts import MILDEST_FIRST, Finding
+from driftgate.decisions.verdicts import Finding
 from driftgate.errors import DriftgateError
 from driftgate.execution.run import Run
 from driftgate.project.snapshot import Snapshot
-from driftgate.reporting.cards import Card
-from driftgate.reporting.columns import Column, Listing, columns_of, distribution_cards, listings, severity_on
-from driftgate.reporting.generic import generic_cards
-from driftgate.reporting.metrics import figures, test_cards
+from driftgate.reporting.metrics import test_cards
 from driftgate.reporting.pages import json_text, render
-from driftgate.reporting.pictures import bucket_cards, picture_cards
 from driftgate.reporting.thresholds import rule_lines, tables_of
+from driftgate.reporting.views import segments_of, view_of
 
 MOST_PROBLEMS = 2000
-MOST_DRAWN_SEGMENTS = 30
 MOST_JSON_BYTES = 20_000_000
-_COLUMNS_OF_A_SEGMENT = 6
-
-
-@dataclass(frozen=True)
-class View:
-    """What is shown of one result: the whole run's, or a segment's."""
-
-    columns: list[Column]
-    listings: list[Listing]
-    distributions: dict[str, Card]
-    figures: list[tuple[str, Any, str | None]]
-    pictures: list[Card]
-
-
-@dataclass(frozen=True)
-class Segment:
-    name: str
-    verdict: str
-    findings: list[Finding]
-    view: View | None
 
 
 def render_run(run: Run, snapshot: Snapshot | None = None, frame: str = "base.html", **options: Any) -> str:
@@ -53,14 +28,12 @@ def render_run(run: Run, snapshot: Snapshot | None = None, frame: str = "base.ht
         tables, unread = tables_of(judges), None
     except DriftgateError as error:
         tables, unread = [], str(error)
-    by_segment = defaultdict(list)
-    for finding in run.findings:
-        by_segment[finding.segment].append(finding)
-    whole = view_of(run.result, by_segment[None])
-    segments = _segments(run.result, by_segment)
+    overall = [finding for finding in run.findings if finding.segment is None]
+    whole = view_of(run.result, overall)
+    segments = segments_of(run, tables)
     views = {None: whole} | {each.name: each.view for each in segments if each.view}
     drawn = [(segment, name) for segment, view in views.items() for name in view.distributions]
-    tests = test_cards(run.result, whole.columns, by_segment[None], tables)
+    tests = test_cards(run.result, whole.columns, overall, tables)
     raw = json_text(run.to_json())
     return render(
         "run.html",
@@ -102,45 +75,12 @@ def notebook_html(run: Run) -> str:
     )
 
 
-def view_of(result: Mapping[str, Any], findings: Sequence[Finding], most: int | None = None) -> View:
-    """`most` limits the columns that are listed and drawn."""
-    every = columns_of(result, findings)
-    columns = every[:most]
-    drawn = bucket_cards(result, columns) | distribution_cards(columns, result)
-    return View(
-        columns,
-        listings(columns, result),
-        {column.name: drawn[column.name] for column in columns if column.name in drawn},
-        [(key, value, severity_on(findings, key)) for key, value in figures(result, every).items()],
-        [*picture_cards(result, every), *generic_cards(result)],
-    )
-
-
 def _problems(findings: Sequence[Finding]) -> list[list[Finding]]:
     """A column's findings are told together."""
     groups = defaultdict(list)
     for place, finding in enumerate(findings):
         groups[place if finding.column is None else (finding.column, finding.segment)].append(finding)
     return list(groups.values())
-
-
-def _segments(result: Mapping[str, Any], findings: Mapping[str | None, list[Finding]]) -> list[Segment]:
-    """Worst first. A monitor's own key of the same name is left to the raw JSON."""
-    try:
-        entries = [
-            (each["segment"], each["verdicts"][0], dict(each["result"])) for each in result["segments"]
-        ]
-        entries.sort(key=lambda entry: (-MILDEST_FIRST.index(entry[1]), -len(findings.get(entry[0], ()))))
-    except (LookupError, TypeError, ValueError):
-        return []
-    segments = []
-    for place, (name, verdict, inner) in enumerate(entries):
-        found = findings.get(name, [])
-        # A finding that holds in every segment is kept only once, for the whole.
-        shared = [each for each in findings[None] if verdict != "pass" and not found]
-        view = view_of(inner, found or shared, _COLUMNS_OF_A_SEGMENT) if place < MOST_DRAWN_SEGMENTS else None
-        segments.append(Segment(name, verdict, found, view))
-    return segments
 
 
 def _spelt(value: Any) -> str:

@@ -91,7 +91,7 @@ def _lines(decision: Decision, prefix: str, raised: Mapping[str, list[Finding]])
     for rule in grid.all_rules:
         severity = _written_severity(rule) if grid.is_threshold else None
         outputs = [
-            (name, output.constant if name.lower() == "reason" and output.constant else output.text)
+            (name, output.constant if isinstance(output.constant, str) else output.text)
             for name, output in rule.outputs.items()
             if output.text not in ("", "-") and not (severity and name.lower() in ("passes", "severity"))
         ]

@@ -25,6 +25,7 @@ from driftgate.data.selection import dataset_of, selected
 from driftgate.data.sources import Source
 from driftgate.data.spool import Spool
 from driftgate.data.windows import EARLIEST, LATEST, Window, baseline_window, own_window
+from driftgate.errors import DriftgateError
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,9 @@ def open_assets(
 
         def request(source: Source, window: Window | None, prune: bool = True) -> Request:
             zone, spool = source.timezone or timezone, stack.enter_context(closing(Spool()))
-            return Request(source, schema, window, zone, spool, stack, prune and not source.places_window)
+            undated = schema and not schema.with_role("prediction_date") and not source.date_column
+            placed = source.places_window or (undated and "{date" in (source.path or ""))
+            return Request(source, schema, window, zone, spool, stack, prune and not placed)
 
         requests = {name: request(source, windows[name]) for name, source in given.items()}
         readings = {name: _read(each, sources[name], name) for name, each in requests.items()}
@@ -150,6 +153,8 @@ def _read(request: Request, given: Any, name: str) -> Reading:
         from driftgate.data.databases import read_query
 
         return read_query(request)
+    if not source.path:
+        raise DriftgateError(f"the {name} needs a `path`, or a `url` and a `query`")
     location = locate(source)
     versioned = source.format == "delta" or source.version is not None or source.as_of
     if versioned or (not location.pattern and not source.format and location.holds("_delta_log")):

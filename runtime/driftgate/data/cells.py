@@ -16,7 +16,7 @@ from driftgate.data.times import in_utc, read_times
 
 @dataclass(frozen=True)
 class Style:
-    """How a file writes its values. `decimal` is None where it does not show, and `settled` if it was given."""
+    """How a file writes its values. `decimal` is None where it does not show, and `settled` if given."""
 
     decimal: str | None = "."
     settled: bool = False

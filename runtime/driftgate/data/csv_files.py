@@ -9,15 +9,13 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv as pacsv
 
-from driftgate.data.arrays import from_numpy, to_numpy, whole
+from driftgate.data.filler import without_filler
 from driftgate.data.headers import ROWS_SEARCHED, filled, find_header, header_names, known_names
 from driftgate.data.names import loose, refuse_repeats
-from driftgate.data.numbers import decimal_mark
+from driftgate.data.numbers import decimal_of
 from driftgate.data.parallel import in_threads
 from driftgate.data.parts import Batch
 from driftgate.data.request import Request
@@ -57,7 +55,7 @@ def read_csv(chunks: Iterator[bytes], label: str, request: Request, tabs: bool =
     pieces = blocks(chain([body], chunks), partial(_end_of_rows, layout.delimiter), label, layout.lines + 1)
     style = None
     for table in in_threads(partial(_parse, names, layout.delimiter, label, request), pieces):
-        style = style or request.style(_decimal(table, layout.delimiter))
+        style = style or request.style(_decimal(table, layout.delimiter, first))
         yield Batch(table, style)
 
 
@@ -136,7 +134,7 @@ def _parse(names: list[str], delimiter: str, label: str, request: Request, block
             if not ragged:
                 raise DriftgateError(f"this cannot be read as CSV: {error}", label) from None
             raise _ragged(ragged[0], block, label) from None
-    return without_filler(table, request)
+    return without_filler(table, request, block.last)
 
 
 def _ragged(row: Any, block: Block, label: str) -> DriftgateError:
@@ -155,29 +153,8 @@ def _ragged(row: Any, block: Block, label: str) -> DriftgateError:
     return DriftgateError(f"this line has {cells}", where, fix)
 
 
-def without_filler(table: pa.Table, request: Request) -> pa.Table:
-    """Drops repeats of the header, and rows with no value. In under three columns those are likely real."""
-    empty = np.full(table.num_rows, table.num_columns > 2)
-    repeat = np.full(table.num_rows, table.num_columns > 1)
-    for name, column in zip(table.column_names, table.itercolumns(), strict=True):
-        if not (empty.any() or repeat.any()):
-            return table
-        empty &= to_numpy(pc.is_null(column))
-        if column.type == pa.string() and not name.startswith("Unnamed: "):
-            same = pc.match_like(pc.utf8_trim(column, " \ufeff"), re.sub(r"([\\%_])", r"\\\1", name))
-            repeat &= to_numpy(pc.and_kleene(pc.is_valid(same), same))
-        elif not name.startswith("Unnamed: "):
-            repeat[:] = False
-    for rows, kind in ((empty, "Empty rows"), (repeat, "Repeats of the header")):
-        if rows.any():
-            request.note(f"{kind} in {request.source.label} were left out.")
-    return table.filter(from_numpy(~(empty | repeat)))
-
-
-def _decimal(table: pa.Table, delimiter: str) -> str | None:
-    """Where commas part the cells, the mark is a point unless a column shows otherwise."""
-    if delimiter == ",":
+def _decimal(table: pa.Table, delimiter: str, head: bytes) -> str | None:
+    """Between semicolons either mark is as likely, so there the cells have to show it."""
+    if delimiter == "," and not re.search(rb'"[-\d.]+,\d+"', head[:_HEAD_BYTES]):
         return "."
-    head = table.slice(0, max(50, 20_000 // table.num_columns))
-    cells = pa.concat_arrays([whole(column) for column in head.columns])
-    return decimal_mark(pc.utf8_trim_whitespace(cells)) or (None if delimiter in ";\x1f" else ".")
+    return decimal_of(table) or (None if delimiter in ";\x1f" else ".")

@@ -68,7 +68,7 @@ def _batches(deltalake: Any, table: Any, request: Request) -> Iterator[Batch]:
 
 
 def _near(schema: pa.Schema, request: Request) -> str:
-    """A condition that keeps at least the window's rows. Dates and clock times get a margin for their zone."""
+    """A condition that keeps at least the window's rows. Times without a zone get a margin."""
     dated = loose(request.date_column(schema.names) or "")
     for field in schema:
         timed = pa.types.is_timestamp(field.type) or pa.types.is_date(field.type)

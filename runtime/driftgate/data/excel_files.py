@@ -6,10 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from driftgate.data.csv_files import without_filler
+from driftgate.data.filler import without_filler
 from driftgate.data.frames import python_column
 from driftgate.data.headers import ROWS_SEARCHED, find_header, header_names
 from driftgate.data.names import listed, loose, refuse_repeats
+from driftgate.data.numbers import decimal_of
 from driftgate.data.parts import Batch
 from driftgate.data.request import Request, extra
 from driftgate.errors import DriftgateError
@@ -34,11 +35,12 @@ def read_excel(data: bytes, label: str, request: Request) -> Iterator[Batch]:
     columns = [
         python_column([None if row[at] == "" else row[at] for row in body]) for at in range(len(names))
     ]
-    yield Batch(without_filler(pa.Table.from_arrays(columns, names), request), request.style())
+    table = without_filler(pa.Table.from_arrays(columns, names), request, last=True)
+    yield Batch(table, request.style(decimal_of(table) or "."))
 
 
 def _sheet(book: Any, label: str, request: Request, known: set[str]) -> list[list[Any]]:
-    """The rows of the sheet that is named, or else of the only one that holds the schema's columns or a table."""
+    """The sheet that is named, or else the only one that holds the schema's columns, or a table."""
     names, wanted = book.sheet_names, request.source.sheet
     if wanted and wanted not in names:
         raise DriftgateError(f"there is no sheet '{wanted}'", label, f"The sheets are {listed(names)}.")

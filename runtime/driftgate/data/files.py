@@ -5,7 +5,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
@@ -34,7 +34,10 @@ _FORMATS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "excel"),
-    ".csv": "csv", ".psv": "csv", ".tsv": "tsv", ".tab": "tsv",
+    ".csv": "csv",
+    ".psv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
 }
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz", ".zip": "zip"}
 
@@ -56,7 +59,7 @@ class Opened:
 def read_files(location: Location, request: Request) -> Reading:
     files = _data_files(location, request)
     window = request.window if request.prune else None
-    spans = [window and span_of(file.below, request.date_column([])) for file in files]
+    spans = [span_of(file.below, request.date_column([])) if window else None for file in files]
     slack, chosen = timedelta(), None
     while True:
         wanted = needed(spans, window, request.zone, slack) if window else list(range(len(files)))
@@ -94,7 +97,7 @@ def _format(file: File, request: Request) -> tuple[str | None, str | None]:
 
 
 def _data_files(location: Location, request: Request) -> list[File]:
-    files = location.files(request.window)
+    files = location.files(request.window, dated=request.prune)
     unknown = [file.label for file in files if not _format(file, request)[0]]
     if unknown and len(unknown) == len(files):
         fix = "Give the source a `format`: csv, tsv, json, parquet or excel."
@@ -142,6 +145,8 @@ def _pieces(
             opened.fingerprint = part.fingerprint() if hold else part.footer_hash()
             opened.whole = hold
             if hold:
+                if not part.extents:
+                    _note_extent(opened, part.header, part.read, request)
                 opened.digest = part.digest
                 yield part
                 return
@@ -178,7 +183,9 @@ def _chunks(opened: Opened, stream: Any, advance: Callable[[int], None]) -> Iter
             digest.update(chunk)
             advance(len(chunk))
             yield chunk
-    except (EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+    except (EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error, OSError) as error:
+        if isinstance(error, OSError) and not (opened.file.local and not error.errno):
+            raise
         raise DriftgateError(f"the compressed file is damaged: {error}", opened.file.label) from None
     opened.fingerprint = digest.hexdigest()
 
@@ -209,21 +216,20 @@ def _batches(chunks: Iterator[bytes], kind: str | None, opened: Opened, request:
 def _completed(batch: Batch, opened: Opened, partition: dict[str, str | None], request: Request) -> Batch:
     """Adds the partition's columns, and notes the times of the rows."""
     table = batch.table
-    if request.window and request.prune and opened.file.below:
-        dated = loose(request.date_column(table.column_names) or "")
-        for name in (name for name in table.column_names if loose(name) == dated):
-            found = _extent(table[name], request)
-            opened.extents += [found] if found else []
+    _note_extent(opened, table.column_names, table.column, request)
     present = {loose(name) for name in table.column_names} if partition else set()
     for key, value in partition.items():
         table = table if loose(key) in present else table.append_column(key, constant(value, table.num_rows))
     return Batch(table, batch.style)
 
 
-def _extent(column: Any, request: Request) -> tuple[datetime, datetime] | None:
-    field = request.schema and next(iter(request.schema.with_role("prediction_date")), None)
-    date_format = (field and field.extra.get("dateFormat")) or request.source.date_format
-    try:
-        return extent(read_times(column, request.zone, date_format)[0])
-    except DriftgateError:
-        return None  # The rows of other files may yet settle how these dates are written.
+def _note_extent(opened: Opened, names: list[str], read: Callable[[str], Any], request: Request) -> None:
+    if not (request.window and request.prune and span_of(opened.file.below, request.date_column([]))):
+        return
+    dated = loose(request.date_column(names) or "")
+    fields = [each for each in request.schema or () if loose(each.name) == dated]
+    date_format = (fields and fields[0].extra.get("dateFormat")) or request.source.date_format
+    for column in [read(name) for name in names if loose(name) == dated]:
+        # The rows of other files may yet settle how ambiguous dates are written.
+        with suppress(DriftgateError):
+            opened.extents += filter(None, [extent(read_times(column, request.zone, date_format)[0])])

@@ -42,7 +42,9 @@ def plain_types(table: pa.Table) -> pa.Table:
 def python_column(values: Sequence[Any]) -> pa.Array:
     """Values of one type keep it. A mixture becomes text, which the schema then types cell by cell."""
     kinds = set(map(type, values)) - {type(None)}
-    if (len(kinds) < 2 or kinds == {int, float}) and kinds != {Decimal}:
+    # As a struct, objects whose keys never repeat would take a cell for every key in every row.
+    sprawling = kinds == {dict} and len({key for value in values for key in value or ()}) > 200
+    if (len(kinds) < 2 or kinds == {int, float}) and kinds != {Decimal} and not sprawling:
         try:
             array = pa.array(values, from_pandas=True)
             if not isinstance(array.type, pa.BaseExtensionType):

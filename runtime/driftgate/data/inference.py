@@ -26,7 +26,7 @@ _HEAD = 10_000
 _FEWEST_TO_TELL = 30
 _MOST_CODES = 100
 _TIME = ["null", {"type": "long", "logicalType": "timestamp-micros"}]
-_NUMBER_LIKE = r"[-+−]?(?:[\d.,]*\d[\d.,'’ \x{a0}\x{202f}\x{2009}]*(?:e[-+]?\d+)?|inf|infinity)"
+_NUMBER_LIKE = r"[-+−($€£¥₹ ]*(?:[\d.,]*\d[\d.,'’\p{Zs}]*(?:e[-+]?\d+)?|inf|infinity)[-)$€£¥₹ ]*"
 
 
 def infer_schema(stack: Stack, date_column: str | None = None) -> Schema:

@@ -46,17 +46,19 @@ def read_json(chunks: Iterator[bytes], label: str, request: Request) -> Iterator
 
 def _end_of_lines(data: bytes) -> int:
     """Before the last line that opens a record, which also suits objects printed over several lines."""
-    return max(data.rfind(b"\n{"), data.rfind(b"\n[")) + 1 or data.rfind(b"}\n") + 2 * (b"}\n" in data)
+    for mark, after in ((b"\n{", 1), (b"\n[{", 1), (b"}\n", 2), (b"}\r\n", 3)):
+        if (found := data.rfind(mark)) >= 0:
+            return found + after
+    return 0
 
 
 def _end_of_elements(opening: bytes, data: bytes) -> int:
     """Before the last element that opens as the first did, and is followed by whole elements only."""
-    end = len(data)
     for mark in (opening, b"{"):
+        end = len(data)
         while (end := data.rfind(mark, 0, end)) > 0:
             if re.search(rb"\}\s*,\s*\Z", data[max(0, end - 200) : end]) and _balanced(data[:end]):
                 return end
-        end = len(data)
     return 0
 
 
@@ -81,7 +83,7 @@ def _parse_elements(label: str, block: Block) -> pa.Table:
 
 def _by_arrow(data: bytes, nested: bool) -> pa.Table | None:
     """Arrow takes some strings for timestamps and forgets their offsets, so those are named as text."""
-    if not data.isascii() and not _is_utf8(data):
+    if (not data.isascii() and not _is_utf8(data)) or _keys_never_repeat(data):
         return None
     first = data[: data.find(b"}", 0, 2**16) + 1]
     try:
@@ -105,6 +107,13 @@ def _by_arrow(data: bytes, nested: bool) -> pa.Table | None:
             return table.select(list(dict.fromkeys([*order, *table.column_names]))) if dated else table
         order, dated = table.column_names if not dated else order, dated | times
     return None
+
+
+def _keys_never_repeat(data: bytes) -> bool:
+    """Arrow gives every key a cell in every row, which for keys such as user names grows as a square."""
+    pieces = data[: 2**15].split(b'":')
+    keys = {piece.rpartition(b'"')[2] for piece in pieces}
+    return len(keys) > 200 and len(keys) > 5 * data.count(b'":', 0, data.find(b"}"))
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -37,7 +37,7 @@ def with_labels(dataset: Dataset, labels: Dataset, request: Request) -> Dataset:
         raise DriftgateError(what, labels.where, f"Both need {listed(identifiers) or 'one in the schema'}.")
     own, theirs = _codes(dataset, labels, keys)
     matched = {field.name: _match(own, theirs, labels, field.name, request) for field in truths}
-    fields = {**dataset.fields, **{field.name: partial(schema.__getitem__, field.name) for field in truths}}
+    fields = {**dataset.fields, **{field.name: labels.fields[field.name] for field in truths}}
     ordered = {name: fields[name] for name in [*(f.name for f in schema if f.name in fields), *fields]}
     return replace(dataset, fields=ordered, read=partial(_read, dataset, labels, matched, request.zone))
 
@@ -84,8 +84,8 @@ def _match(own: Rows, theirs: Rows, labels: Dataset, name: str, request: Request
     chosen[torn] = -1
     if len(torn):
         request.note(
-            f"{len(torn):,} identifier(s) have labels that disagree in {labels.where}, and count as unlabelled. "
-            "With a `date_column`, the latest label wins."
+            f"{len(torn):,} identifier(s) have labels that disagree in {labels.where}, and count as "
+            "unlabelled. With a `date_column`, the latest label wins."
         )
     matched: Rows = chosen[own]
     return matched

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, timedelta
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ class File:
     below: str
     size: int
     label: str
+    local: bool
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Location:
         with self.reaching():
             return bool(self.system.get_file_info(f"{self.root}/{name}").type != pafs.FileType.NotFound)
 
-    def files(self, window: Window | None) -> list[File]:
+    def files(self, window: Window | None, dated: bool) -> list[File]:
         """In order of path. There may be none only where the path depends on the window."""
         with self.reaching():
             root = self.system.get_file_info(self.root)
@@ -71,8 +72,8 @@ class Location:
                 fix = None if self.pattern else suggest(Path(self.root).name, [path.name for path in near])
                 raise DriftgateError("there is no such file or folder", self.label, fix, self.origin)
             if root.is_file and not self.pattern:
-                return [File(self.root, "", root.size, self.label)]
-            patterns = _filled(self.pattern, window, self.label)
+                return [File(self.root, "", root.size, self.label, self.local)]
+            patterns = _filled(self.pattern, window, dated, self.label)
             found = {
                 info.path: info for each in patterns for info in self._matching(self.root, each.split("/"))
             }
@@ -81,7 +82,7 @@ class Location:
         folder = self.label.removesuffix("/").removesuffix(self.pattern)
         folder += "/" if folder and not folder.endswith("/") else ""
         below = {path[len(self.root.rstrip("/")) + 1 :]: info for path, info in sorted(found.items())}
-        return [File(info.path, name, info.size, folder + name) for name, info in below.items()]
+        return [File(info.path, name, info.size, folder + name, self.local) for name, info in below.items()]
 
     def _matching(self, folder: str, steps: list[str]) -> Iterator[Any]:
         step, rest = steps[0], steps[1:]
@@ -159,8 +160,12 @@ def _split(path: str) -> tuple[str, str]:
     return path[: max(cut, 0)] or path[: cut + 1], path[cut + 1 :].rstrip("/")
 
 
-def _filled(pattern: str, window: Window | None, label: str) -> list[str]:
-    """The pattern with the window's dates in it. `{date}` makes one for each day, or hour, of the window."""
+def _filled(pattern: str, window: Window | None, dated: bool, label: str) -> list[str]:
+    """The pattern with the window's dates in it. `{date}` makes one for each day, or hour, of the window.
+
+    Where the rows are `dated`, a file too many does no harm, so the dates may also be those of UTC.
+    Elsewhere a day counts once it is over.
+    """
     uses = {found[1]: found[2] or "" for found in PLACEHOLDER.finditer(pattern)}
     if not uses:
         return [pattern]
@@ -174,7 +179,10 @@ def _filled(pattern: str, window: Window | None, label: str) -> list[str]:
     def fill(dates: dict[str, Any]) -> str:
         return PLACEHOLDER.sub(lambda found: dates[found[1]].strftime(found[2] or "%Y-%m-%d"), pattern)
 
-    return list({fill(ends | {"date": each.astimezone(zone)}): None for each in moments if each < window.end})
+    if "date" in uses and "%H" not in uses["date"] and not dated:
+        moments = [each for each in moments if each.astimezone(zone).date() < window.days[1]]
+    zones = (zone, UTC) if dated else (zone,)
+    return list({fill(ends | {"date": m.astimezone(z)}) for m in moments if m < window.end for z in zones})
 
 
 def _hidden(name: str) -> bool:

@@ -20,6 +20,8 @@ def _written(point: str, group: str) -> str:
 
 
 _WRITTEN = {".": _written(r"\.", ","), ",": _written(",", r"\.")}
+_CURRENCY = "[$€£¥₹]"
+_NEGATIVE = r"^\((\d[^()]*)\)$|^(\d[\d., ]*)-$"
 _EITHER = rf"{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}"
 
 
@@ -28,6 +30,13 @@ def decimal_mark(text: pa.Array) -> str | None:
     point, comma = (matches(text, _WRITTEN[mark]) for mark in ".,")
     points, commas = count(pc.and_not(point, comma)), count(pc.and_not(comma, point))
     return None if points == commas else "." if points > commas else ","
+
+
+def decimal_of(table: pa.Table) -> str | None:
+    """The mark that the text in a table's first rows shows."""
+    head = table.slice(0, max(50, 20_000 // max(table.num_columns, 1)))
+    texts = [whole(column) for column in head.columns if column.type == pa.string()]
+    return decimal_mark(_undressed(pc.utf8_trim_whitespace(pa.concat_arrays(texts)))) if texts else None
 
 
 def read_numbers(raw: Any, decimal: str | None = ".", settled: bool = False) -> tuple[Any, Any]:
@@ -80,6 +89,7 @@ def _keep_long_integers(floats: Any, text: Any) -> Any:
 def _untidy(text: pa.Array, decimal: str | None, settled: bool) -> tuple[Any, Any]:
     encoded = pc.dictionary_encode(text) if len(pc.unique(text[:1000])) < 500 < len(text) else None
     cells = text if encoded is None else encoded.dictionary
+    written, cells = cells, _undressed(cells)
     has_commas = pc.any(pc.match_substring(cells, ",")).as_py()
     if not settled and (has_commas or decimal != "."):
         decimal = decimal_mark(cells) or decimal
@@ -92,7 +102,7 @@ def _untidy(text: pa.Array, decimal: str | None, settled: bool) -> tuple[Any, An
     if decimal == "," or has_commas or (numbers := _plain(digits)) is None:
         digits = pc.replace_substring_regex(digits, f"{_GAP}|[{',' if decimal == '.' else '.'}]", "")
         numbers = _plain(pc.replace_substring(pc.replace_substring(digits, ",", "."), "−", "-"))
-    rest = only(cells, pc.invert(readable))
+    rest = only(written, pc.invert(readable))
     truths = matches(rest, "true|false")
     if count(truths):
         numbers = pc.coalesce(numbers, pc.cast(pc.cast(only(rest, truths), pa.bool_()), numbers.type))
@@ -100,6 +110,14 @@ def _untidy(text: pa.Array, decimal: str | None, settled: bool) -> tuple[Any, An
     if encoded is not None:
         numbers, rejected = numbers.take(encoded.indices), rejected.take(encoded.indices)
     return numbers, rejected if rejected.null_count < len(rejected) else None
+
+
+def _undressed(text: pa.Array) -> pa.Array:
+    """Without a currency sign, and with an accountant's `(5)` or `5-` as `-5`."""
+    if not count(pc.match_substring_regex(text, r"[$(]|[^\x00-\x7f]|\d-$")):
+        return text
+    text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), f" ?{_CURRENCY} ?", "")
+    return pc.replace_substring_regex(text, _NEGATIVE, r"-\1\2")
 
 
 def all_whole(numbers: Any) -> bool:

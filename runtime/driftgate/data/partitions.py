@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
@@ -48,11 +48,8 @@ def needed(spans: Sequence[Span | None], window: Window, zone: str, slack: timed
 
     Where no dated file does, its neighbours stand in, for their rows show whether the dates can be trusted.
     """
-    clocks = [
-        (window.start.astimezone(each).replace(tzinfo=None), window.end.astimezone(each).replace(tzinfo=None))
-        for each in (UTC, ZoneInfo(zone), ZoneInfo(window.zone))
-    ]
-    start, end = min(clock[0] for clock in clocks), max(clock[1] for clock in clocks)
+    zones = ("UTC", zone, window.zone)
+    start, end = min(_clock(window.start, z) for z in zones), max(_clock(window.end, z) for z in zones)
     dated = {index: span for index, span in enumerate(spans) if span}
     chosen = {index for index, span in dated.items() if span[0] - slack < end and span[1] + slack > start}
     if not chosen:
@@ -66,10 +63,11 @@ def overhang(span: Span, first: datetime, last: datetime, zone: str) -> timedelt
     """How far a file's rows lie outside the time that its path names."""
     if first.tzinfo is None:
         return max(span[0] - first, last + timedelta.resolution - span[1], timedelta())
-    return min(
-        overhang(span, *(moment.astimezone(each).replace(tzinfo=None) for moment in (first, last)), zone)
-        for each in (UTC, ZoneInfo(zone))
-    )
+    return min(overhang(span, _clock(first, each), _clock(last, each), zone) for each in ("UTC", zone))
+
+
+def _clock(moment: datetime, zone: str) -> datetime:
+    return moment.astimezone(ZoneInfo(zone)).replace(tzinfo=None)
 
 
 def _span(year: str, month: str | None, day: str | None, hour: str) -> Span | None:

@@ -1,5 +1,6 @@
 """The stored pieces that a dataset is made of: runs of rows that share their columns, types and style."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -135,7 +136,8 @@ class Stack:
         try:
             return joined([read_cells(raw, column, style) for raw, style in pieces], pieces[0][1].zone)
         except DriftgateError as error:
-            raise DriftgateError(f"column '{column.name}': {error.what}", self.where, error.fix) from None
+            what = re.sub("'[^']*'", "'…'", error.what) if column.private else error.what
+            raise DriftgateError(f"column '{column.name}': {what}", self.where, error.fix) from None
 
 
 def constant(value: str | None, rows: int) -> pa.Array:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import cache, partial
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftgate.data.arrays import true_rows
@@ -14,7 +13,6 @@ from driftgate.data.names import loose
 from driftgate.data.parts import Stack
 from driftgate.data.request import Request
 from driftgate.data.schema import Field, Schema
-from driftgate.data.sources import PLACEHOLDER
 from driftgate.errors import DriftgateError, suggest
 
 
@@ -51,8 +49,6 @@ def date_field(dataset: Dataset, request: Request) -> Field | None:
 def _in_window(dataset: Dataset, request: Request) -> Dataset:
     field = date_field(dataset, request)
     if field is None or request.window is None:
-        if PLACEHOLDER.search(request.source.path or ""):
-            return dataset
         fix = "Give a schema field the role prediction_date, or the source a `date_column`."
         raise DriftgateError("a window needs a column that dates each row", dataset.where, fix)
     cells = dataset.read(field)
@@ -67,7 +63,8 @@ def _report_undated(cells: Cells, undated: int, field: Field, dataset: Dataset, 
     what = f"{undated:,} of {len(dataset):,} rows have no readable date in '{field.name}'"
     if cells.rejected is not None and not field.private:
         row = int(true_rows(pc.is_valid(cells.rejected))[0])
-        what += f", such as '{pc.cast(cells.rejected[row], pa.string()).as_py()[:40]}' in row {dataset.source_row(row):,}"
+        example = str(cells.rejected[row])[:40]
+        what += f", such as '{example}' in row {dataset.source_row(row):,}"
     if undated > max(1, len(dataset) / 20) or undated == len(dataset):
         fix = "Give the source a `date_format`, or a `where` that leaves those rows out."
         raise DriftgateError(what, dataset.where, fix)

@@ -1,6 +1,5 @@
 """Refuses a source whose keys are unknown, of the wrong kind, or at odds with each other."""
 
-import codecs
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -66,8 +65,8 @@ def _check_values(spec: Mapping[str, Any], where: str | None) -> None:
     if moments.keys() >= {"start", "end"} and moments["start"] >= moments["end"]:
         raise DriftgateError("`end` is not after `start`", where, "The range stops just before `end`.")
     try:
-        codecs.lookup(spec.get("encoding", "utf-8"))
-    except LookupError:
+        "a".encode(spec.get("encoding", "utf-8"))
+    except (LookupError, ValueError):
         fix = "Use a name such as utf-8, utf-16 or cp1252."
         raise DriftgateError(f"'{spec['encoding']}' is not an encoding", where, fix) from None
     try:

@@ -59,7 +59,9 @@ class Source:
 
         given = {key: _plain(key, value) for key, value in spec.items() if value is not None}
         check_source(given, where)
-        values = {key: Duration.parse(v, where) if key in DURATIONS else v for key, v in given.items()}
+        values: dict[str, Any] = {
+            key: Duration.parse(v, where) if key in DURATIONS else v for key, v in given.items()
+        }
         values["filter"] = values.pop("where", None)
         return cls(base, given, **values)
 

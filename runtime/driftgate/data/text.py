@@ -9,7 +9,9 @@ import numpy as np
 
 from driftgate.errors import DriftgateError
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 2 * 2**20
+# A block has a cost for each column, which only enough rows make up for.
+_FEWEST_LINES = 500
 LONGEST_RECORD = 64 * 2**20
 
 
@@ -56,8 +58,9 @@ def blocks(
 ) -> Iterator[Block]:
     """`cut` says where the last whole record of some text ends."""
     data = next(chunks, b"")
+    least = min(_FEWEST_LINES * data.find(b"\n"), 8 * BLOCK_BYTES)
     for chunk in chunks:
-        if end := cut(data):
+        if end := cut(data) if len(data) >= least else 0:
             yield Block(data[:end], line, False)
             line += occurrences(data, "\n", end)
         elif len(data) > LONGEST_RECORD:

@@ -31,6 +31,7 @@ _SPELLINGS = (
     rf"(?P<day>\d{{1,2}})[-/.](?P<month>\d{{1,2}})[-/.]{_YEAR}",
 )
 _FIX = "Give the source a `date_format`, or the schema's field a `dateFormat`, such as %d/%m/%Y or %m/%d/%Y."
+_SPREADSHEET_1970 = 25_569
 # Microseconds in a unit since 1970, by the size of the number: nanoseconds down to seconds.
 _EPOCH_UNITS = ((1e17, 1e-3), (1e14, 1.0), (1e11, 1e3), (1e8, 1e6))
 
@@ -123,6 +124,9 @@ def _spelt(cells: pa.Array, zone: str) -> pa.Array:
             if spelling == _SPELLINGS[-1] and _month_first(parts, only(cells, pc.is_valid(found))):
                 parts["day"], parts["month"] = parts["month"], parts["day"]
             times = _either(times, _assembled(parts, zone), zone)
+    days = pc.cast(only(cells, matches(cells, r"[2-7]\d{4}(?:\.\d+)?")), pa.float64())
+    seconds = pc.round(pc.multiply(pc.subtract(days, _SPREADSHEET_1970), 86_400))
+    times = _either(times, pc.cast(pc.multiply(pc.cast(seconds, pa.int64()), 1_000_000), NAIVE), zone)
     epochs = _since_1970(pc.cast(only(cells, matches(cells, r"\d{9,19}(?:\.\d+)?")), pa.float64()))
     return times if epochs is None else _either(times, epochs, zone)
 

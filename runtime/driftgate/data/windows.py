@@ -30,7 +30,7 @@ class Window:
 
     @property
     def days(self) -> tuple[date, date]:
-        """The same for rows that have a date and no time. A day counts once it is over, so it is judged whole."""
+        """The same for rows with a date and no time. A day counts once it is over, to be judged whole."""
         zone = ZoneInfo(self.zone)
         return self.start.astimezone(zone).date(), self.end.astimezone(zone).date()
 

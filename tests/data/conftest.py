@@ -1,0 +1,21 @@
+import pytest
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Sends small files down the paths of large ones: many blocks, a spool on disk, Parquet held open."""
+    monkeypatch.setattr("driftgate.data.text.BLOCK_BYTES", 200)
+    monkeypatch.setattr("driftgate.data.parts._BATCH_BYTES", 500)
+    monkeypatch.setattr("driftgate.data.spool.MEMORY_BUDGET", 1000)
+    monkeypatch.setattr("driftgate.data.files.SMALL_BYTES", 0)

@@ -4,11 +4,15 @@ from driftgate import hookimpl
 
 _MONITORS = (
     "attribution_drift",
+    "bias",
+    "challenger",
     "concept_drift",
     "data_drift",
     "data_quality",
+    "estimated_performance",
     "metric",
     "multivariate_drift",
+    "performance",
     "stability",
     "volumetrics",
 )

@@ -9,6 +9,7 @@ BUILT_IN = [monitor.name for monitor in Registry().monitors() if monitor.builtin
 # For a built-in that cannot run on its defaults, by its name.
 PARAMETERS = {
     "attribution_drift": {"attributions": ["a*"]},
+    "challenger": {"candidate": ["amount"]},
     "metric": {"metrics": {"large": "quantile_cont(amount, 0.95)"}},
 }
 

@@ -1,5 +1,6 @@
 """Finds what is wrong with a table before it meets a result."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -49,6 +50,13 @@ def check_table(
     return sorted(dict.fromkeys(problems), key=lambda problem: not problem.error)
 
 
+def stands_for(declared: str, key: str) -> bool:
+    """Whether a key is the declared one, in which `<group>` or the like is a part that the data decides."""
+    if "<" not in declared:
+        return declared == key
+    return re.fullmatch(".+".join(map(re.escape, re.split(r"<\w+>", declared))), key) is not None
+
+
 def _unknown_names(decision: Decision, emits: Emits, metadata: Mapping[str, Any]) -> Iterator[Problem]:
     row = [*emits.get("columns", ()), "column", "cause"] if emits.get("columns") else []
     row += [f"raw_{key}" for key in row if key.endswith("p_value")]
@@ -61,16 +69,21 @@ def _unknown_names(decision: Decision, emits: Emits, metadata: Mapping[str, Any]
     known |= {f"previous.{key}" for key in emitted}
     known |= {f"metadata.{key}" for key in metadata} | {f"history.{key}" for key in History().counts()}
 
+    patterns = [key for key in known if "<" in key]
+
+    def is_key(name: str) -> bool:
+        return name in known or any(stands_for(pattern, name) for pattern in patterns)
+
     def is_known(name: str) -> bool:
         paths = (name.rsplit(".", cuts)[0] for cuts in range(name.count(".") + 1))
-        return name in ("previous", "metadata", "history") or any(path in known for path in paths)
+        return name in ("previous", "metadata", "history") or any(map(is_key, paths))
 
     def unknown(expression: Expression, is_input: bool = False) -> list[str]:
         names = [name for name in expression.names if not is_known(name)]
-        if is_input and expression.text in known:
+        if is_input and is_key(expression.text):
             return []
-        is_key = is_input and expression.text and is_spelt_as_key(expression.text)
-        return [expression.text] if is_key and names and len(names) == len(expression.names) else names
+        as_key = is_input and expression.text and is_spelt_as_key(expression.text)
+        return [expression.text] if as_key and names and len(names) == len(expression.names) else names
 
     needed: dict[str, bool] = {}
     for expression, is_input, matters in _readers(decision, metadata):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from xml.sax.saxutils import escape
 
-from driftgate.decisions.check import Emits
+from driftgate.decisions.check import Emits, stands_for
 from driftgate.decisions.inline import table_from_rules
 from driftgate.decisions.model import Table
 from driftgate.errors import DriftgateError, suggest
@@ -16,7 +16,7 @@ def starter_table(name: str, default: Table | None, emits: Emits | None, metrics
     """The monitor's default table or, for `metrics` or without one, a rule for each metric being null."""
     keys, row = (list((emits or {}).get(part, ())) for part in ("keys", "columns"))
     for metric in metrics:
-        if emits is not None and metric not in (*keys, *row):
+        if emits is not None and not any(stands_for(key, metric) for key in (*keys, *row)):
             raise DriftgateError(f"{name} does not emit '{metric}'", fix=suggest(metric, [*keys, *row]))
     if default and not metrics:
         return _with_names(default.source, keys, row)

@@ -9,7 +9,7 @@ from typing import Any
 from driftgate.data.assets import open_assets
 from driftgate.data.schema import Schema, load_schema
 from driftgate.data.sources import Source
-from driftgate.decisions.check import check_table
+from driftgate.decisions.check import check_table, stands_for
 from driftgate.decisions.reader import load_table
 from driftgate.errors import DriftgateError
 from driftgate.plugins.cleaning import WrongResult
@@ -97,7 +97,8 @@ def _broken_promises(monitor: Monitor, job: Job, result: dict[str, Any]) -> Iter
     declared = monitor.emits(job)
     if declared is not None:
         for part in ("keys", "columns"):
-            if absent := [key for key in declared[part] if key not in actual[part]]:
+            lacking = (key for key in declared[part] if key not in actual[part])
+            if absent := [key for key in lacking if not any(stands_for(key, one) for one in actual[part])]:
                 yield f"emits declares {part} that the result lacks: {', '.join(absent)}"
     if monitor.default_table:
         for problem in check_table(load_table(monitor.default_table), declared or actual, job.model.metadata):

@@ -1,0 +1,191 @@
+"""Compares how often each protected group is predicted positive, and wrongly so, with a reference group."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftgate import Dataset, DriftgateError, Field, Job, Parameter, add_test, default_table, map_columns
+
+from .scoring import assessment, outcomes
+from .scoring.groups import OTHER, Groups, Rates, find_groups
+from .scoring.outcomes import Outcomes, Scorer
+from .scoring.target import declared_positive, spelt
+from .statistics.significance import rate_changed
+
+VERSION = "1"
+PARAMETERS = outcomes.PARAMETERS | {
+    "reference": Parameter(
+        dict[str, str | float | bool],
+        default={},
+        help="Each column's reference group. Left out, the largest.",
+    ),
+    "cutoffs": Parameter(
+        dict[str, list[float]],
+        default={},
+        help="Where to cut each numerical column. Left out, at its median.",
+    ),
+}
+ROLES = ["score"]
+MIN_ROWS = assessment.MIN_ROWS
+THRESHOLDS = default_table("bias")
+
+_ERRORS = ("false_positive_rate", "false_negative_rate")
+_FLAT = ("statistical_parity", "impact_parity", *(f"{name}_gap" for name in _ERRORS))
+_PICTURED = ("group", "rows", "positive_rate", "statistical_parity", "impact_parity", *_ERRORS)
+_ROW = dict.fromkeys(
+    (
+        *("column", "status", "protected_class", "reference", *_PICTURED, "rate_ratio", "parity_p_value"),
+        *(f"{name}_{figure}" for name in _ERRORS for figure in ("gap", "p_value")),
+        "effect",
+    )
+)
+Flags = NDArray[np.bool_]
+
+
+def metrics(sample: Dataset, job: Job) -> dict[str, Any]:
+    fields = _protected(job)
+    scorer = outcomes.find_scorer([sample], job.schema, job.parameters)
+    rows = scorer.read(sample)
+    said, true = _positives(rows, scorer, job)
+    present = [field for field in fields if field.name in sample]
+    compare = partial(_compare, sample, rows, said, true, job.parameters)
+    compared = dict(zip(present, map_columns(compare, present, "Comparing groups"), strict=True))
+    result: dict[str, Any] = {"bias": [], "columns": [], "notes": [], "pictures": {"bias": {"parity": {}}}}
+    for field in fields:
+        groups, problem = compared.get(field, ([], "it is not in the sample"))
+        if groups:
+            _report(result, field.name, groups)
+        if problem:
+            result["notes"].append(f"The groups of '{field.name}' cannot be compared, since {problem}.")
+        if problem and (field in present or not field.scoring_optional or not present):
+            result["columns"].append(
+                _ROW | {"column": field.name, "status": "group", "protected_class": field.name}
+            )
+        elif not problem:
+            result["columns"] += [row for row in groups if row["group"] != row["reference"]]
+    if not rows.labelled.any() or true is None:
+        result["notes"].append("Error rates are null, since the sample has no labels of classes.")
+    parities = [
+        row for groups, _ in compared.values() for row in groups if row["statistical_parity"] is not None
+    ]
+    for pick in (max, min):
+        row = pick(parities, key=lambda row: row["statistical_parity"], default=_ROW)
+        key = f"Bias_{pick.__name__}PPRDisparityValue"
+        result |= {key: row["statistical_parity"], f"{key}Feature": row["column"]}
+    return result
+
+
+def emits(job: Job) -> dict[str, list[str]]:
+    names = [field.name for field in job.schema if field.protected_class]
+    keys = [f"{name}_<group>_{metric}" for name in names for metric in _FLAT]
+    keys += [f"ref_<reference>_{key}" for key in keys if key.endswith("parity")]
+    keys += [f"Bias_{end}PPRDisparityValue{part}" for end in ("max", "min") for part in ("", "Feature")]
+    return {"keys": [*keys, "bias", "pictures"], "columns": list(_ROW)}
+
+
+def _protected(job: Job) -> list[Field]:
+    fields = [field for field in job.schema if field.protected_class]
+    if not fields:
+        raise DriftgateError(
+            "no column is a protected class", fix='Set "protectedClass": true on one in the schema.'
+        )
+    for parameter in ("reference", "cutoffs"):
+        for name in job.parameters[parameter]:
+            field = job.schema[name]
+            if not field.protected_class or (parameter == "cutoffs" and field.data_class != "numerical"):
+                kind = "numerical protected class" if parameter == "cutoffs" else "protected class"
+                raise DriftgateError(f"'{parameter}' names '{name}', which is not a {kind}")
+    return fields
+
+
+def _positives(rows: Outcomes, scorer: Scorer, job: Job) -> tuple[Flags, Flags | None]:
+    """The rows that are predicted positive, and those that are."""
+    task, threshold = scorer.target.task, job.parameters["threshold"]
+    if rows.predicted is None or (task == "regression" and threshold is None):
+        raise DriftgateError(
+            "it is not known which scores count as positive", fix="Set the parameter 'threshold'."
+        )
+    if task == "regression":
+        reverse = job.parameters["higher_is"] == "negative"
+        return (rows.predicted >= threshold) != reverse, None
+    positive: int | None = 1
+    if task == "multiclass":
+        declared = declared_positive(scorer.label, scorer.fields)
+        if declared is None:
+            fix = "Give the label or the score a positiveClassLabel in the schema."
+            raise DriftgateError("it is not known which of the classes counts as positive", fix=fix)
+        positive = scorer.target.place_of(declared)
+    return rows.predicted == positive, rows.actual == positive
+
+
+def _compare(
+    sample: Dataset,
+    rows: Outcomes,
+    said: Flags,
+    true: Flags | None,
+    parameters: Mapping[str, Any],
+    field: Field,
+) -> tuple[list[dict[str, Any]], str | None]:
+    """A row for each group, and what keeps them from being judged, if anything."""
+    groups = find_groups(sample, field, parameters["cutoffs"].get(field.name))
+    usable = rows.scored & (rows.weights > 0)
+    positive = Rates.of(groups, usable, said, rows.weights)
+    errors = {}
+    if true is not None and (known := usable & rows.labelled).any():
+        wrong = (Rates.of(groups, known & among, said != true, rows.weights) for among in (~true, true))
+        errors = dict(zip(_ERRORS, wrong, strict=True))
+    sizes = positive.rows.sum(axis=1)
+    reference = _reference(groups, positive, parameters["reference"].get(field.name))
+    if reference is None or np.count_nonzero(sizes) < 2:
+        lacking = "its reference group has" if np.count_nonzero(sizes) >= 2 else "all its groups but one have"
+        return [], f"{lacking} under ten rows with a score"
+    found = [_row(field, groups, place, reference, positive, errors) for place in range(len(sizes))]
+    return found, None if positive.mass[:, 0].any() else "no row is predicted positive; check 'threshold'"
+
+
+def _reference(groups: Groups, positive: Rates, named: Any) -> int | None:
+    sizes = positive.mass.sum(axis=1)
+    places = [place for place in range(len(sizes)) if sizes[place]]
+    if named is None:
+        return max(
+            places, key=lambda place: (groups.names[place] != OTHER, round(sizes[place], 9)), default=None
+        )
+    alike = [place for place in places if groups.names[place].casefold() == spelt(named).casefold()]
+    return max(alike, key=lambda place: groups.names[place] == spelt(named), default=None)
+
+
+def _row(
+    field: Field, groups: Groups, place: int, reference: int, positive: Rates, errors: dict[str, Rates]
+) -> dict[str, Any]:
+    name, rate, usual = groups.shown[place], positive.rate(place), positive.rate(reference) or 0.0
+    row = _ROW | {"column": f"{field.name}: {name}", "status": "group", "protected_class": field.name}
+    row |= {"group": name, "reference": groups.shown[reference], "rows": int(positive.rows[place].sum())}
+    if rate is None:
+        return row
+    ratio = min(rate, usual) / max(rate, usual) if rate or usual else 1.0
+    row |= {"positive_rate": rate, "rate_ratio": ratio, "effect": 1 - ratio}
+    row["parity_p_value"] = rate_changed(positive.tally(reference, place))
+    if usual:
+        counts = positive.mass[:, 0]
+        row |= {"statistical_parity": float(counts[place] / counts[reference]), "impact_parity": rate / usual}
+    for error, rates in errors.items():
+        row[error] = own = rates.rate(place)
+        if own is not None and (theirs := rates.rate(reference)) is not None:
+            row[f"{error}_gap"] = own - theirs
+            row[f"{error}_p_value"] = rate_changed(rates.tally(reference, place))
+    return row
+
+
+def _report(result: dict[str, Any], column: str, rows: list[dict[str, Any]]) -> None:
+    reference = rows[0]["reference"]
+    for metric in _FLAT:
+        values = {f"{column}_{row['group']}": row[metric] for row in rows}
+        title = f"{metric.replace('_', ' ').title()} of {column}"
+        add_test(result, name=title, category="bias", type=metric, metric=column, values=values, key=metric)
+        if metric.endswith("parity"):
+            result |= {f"ref_{reference}_{name}_{metric}": value for name, value in values.items()}
+    pictured = [{key: row[key] for key in _PICTURED} for row in rows]
+    result["pictures"]["bias"]["parity"][column] = {"reference": reference, "groups": pictured}

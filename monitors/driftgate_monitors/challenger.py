@@ -1,0 +1,188 @@
+"""Compares a candidate model with production on the same labelled rows, with a paired test."""
+
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from driftgate import Dataset, DriftgateError, Field, Job, Parameter, Schema, default_table
+
+from .scoring import assessment, drops, outcomes
+from .scoring.assessment import Assessment
+from .scoring.estimates import Estimate, Measure, p_value_of
+from .scoring.matching import matched
+from .scoring.outcomes import Outcomes, Scorer
+from .scoring.target import find_target
+
+VERSION = "1"
+PARAMETERS = outcomes.PARAMETERS | {
+    "candidate": Parameter(
+        list[str],
+        default=None,
+        help="The candidate's score columns. Left out, those with 'candidate' or 'challenger' in the name.",
+    ),
+    "candidate_threshold": Parameter(
+        float, default=None, help="The candidate's own 'threshold', if it differs."
+    ),
+    "margin": Parameter(
+        float,
+        default=0.05,
+        help="The loss of AUC or accuracy that the rows must rule out. Errors may rise by twice that.",
+    ),
+    "costs": assessment.COSTS,
+}
+ROLES = ["score", "label"]
+MIN_ROWS = assessment.MIN_ROWS
+THRESHOLDS = default_table("challenger")
+
+_JUDGED = ("auc", "accuracy", "log_loss", "mae", "rmse")
+_ROW = dict.fromkeys(
+    ("column", "status", "metric", "production", "candidate", "drop", "drop_p_value", "effect")
+) | dict.fromkeys(("drop_upper_bound", "within_margin"))
+_CONFIDENCE = 0.95
+
+
+def metrics(sample: Dataset, job: Job, baseline: Dataset | None = None) -> dict[str, Any]:
+    scorers, (production, candidate), notes = _read(baseline, sample, job)
+    scorer, judged = scorers[0], production.labelled & production.scored
+    paired = judged & candidate.scored
+    sides = {
+        "production": Assessment(production.where(paired)),
+        "candidate": Assessment(candidate.where(paired)),
+    }
+    with np.errstate(all="ignore"):
+        differences = dict(_differences(sides, scorers, len(production), job.parameters["costs"]))
+    first, second = sides.values()
+    result: dict[str, Any] = {
+        "paired_count": len(first.rows),
+        "candidate_unscored_share": int((judged & ~paired).sum()) / max(int(judged.sum()), 1),
+    }
+    for name in assessment.possible_metrics(scorer.label, job.parameters):
+        change = differences.get(name)
+        figures = (
+            first.value(name),
+            second.value(name),
+            change and change.value,
+            change and change.standard_error,
+        )
+        result |= dict(zip(_keys(name), figures, strict=True))
+    applicable = [assessment.applicable_metrics(each) for each in scorers]
+    rows = [
+        _row(name, first.value(name), second.value(name), differences.get(name), job.parameters["margin"])
+        for name in _JUDGED
+        if name in applicable[0] and name in applicable[1]
+    ]
+    if unsure := [row["column"] for row in rows if row["within_margin"] is None]:
+        notes.append(
+            f"More labelled rows are needed to rule out a loss beyond 'margin' in: {', '.join(unsure)}."
+        )
+    return result | {
+        "columns": rows,
+        "pictures": {"challenger": assessment.pictures(sides, scorer)},
+        "notes": [*notes, *assessment.notes(sides, scorers[1], [])],
+    }
+
+
+def emits(job: Job) -> dict[str, list[str]]:
+    names = assessment.possible_metrics(outcomes.choose_label(job.schema, job.parameters), job.parameters)
+    figures = [key for name in names for key in _keys(name)]
+    return {"keys": [*figures, "paired_count", "candidate_unscored_share", "pictures"], "columns": list(_ROW)}
+
+
+def _keys(name: str) -> tuple[str, ...]:
+    return (
+        f"production_{name}",
+        f"candidate_{name}",
+        f"{name}_difference",
+        f"{name}_difference_standard_error",
+    )
+
+
+def _read(
+    baseline: Dataset | None, sample: Dataset, job: Job
+) -> tuple[list[Scorer], list[Outcomes], list[str]]:
+    """Production's first. The candidate is in other columns of the sample, or else is the sample itself."""
+    parameters = job.parameters
+    own, theirs = _columns(job.schema, sample, parameters)
+    label = outcomes.choose_label(job.schema, parameters)
+    datasets = [sample, sample]
+    if not theirs:
+        if baseline is None or (len(own) == 2 and own[0].data_class == own[1].data_class):
+            raise DriftgateError(
+                "the candidate's score is not known", fix="Name it in the parameter 'candidate'."
+            )
+        datasets, theirs = [baseline, sample], own
+    target = find_target(datasets[: 1 + (datasets[0] is not sample)], label, own, parameters["task"])
+    cut = parameters["candidate_threshold"]
+    settings = parameters, {**parameters, "threshold": parameters["threshold"] if cut is None else cut}
+    scorers = [
+        outcomes.scorer_of(target, label, fields, [dataset], given)
+        for fields, dataset, given in zip((own, theirs), datasets, settings, strict=True)
+    ]
+    if datasets[0] is sample:
+        names = [", ".join(f"'{field.name}'" for field in each.fields) for each in scorers]
+        return (
+            scorers,
+            [each.read(sample) for each in scorers],
+            [f"Production is {names[0]}; the candidate, {names[1]}."],
+        )
+    read = matched(datasets[0], sample, scorers[0].read(datasets[0]), scorers[1].read(sample))
+    return (
+        scorers,
+        list(read),
+        ["Production's scores are the baseline's, and the candidate's are the sample's."],
+    )
+
+
+def _columns(
+    schema: Schema, sample: Dataset, parameters: Mapping[str, Any]
+) -> tuple[list[Field], list[Field]]:
+    own = outcomes.choose_scores(schema, parameters)
+    if not parameters["candidate"]:
+        others = [each for each in schema.with_role("score") if each not in own]
+        return own, [each for each in others if outcomes.CANDIDATE.search(each.name)]
+    theirs = [schema[name] if name in schema else sample.field(name) for name in parameters["candidate"]]
+    own = [each for each in own if each.name not in parameters["candidate"]]
+    if not own:
+        raise DriftgateError(
+            "no score is left for production", fix="Name its column in the parameter 'score'."
+        )
+    return own, theirs
+
+
+def _differences(
+    sides: dict[str, Assessment], scorers: list[Scorer], size: int, costs: Mapping[str, float]
+) -> Iterator[tuple[str, Estimate]]:
+    """The candidate's figure minus production's. The two advance together, so few influences are held."""
+    streams = [
+        assessment.measures(side, size, by, costs) for side, by in zip(sides.values(), scorers, strict=True)
+    ]
+    waiting: list[dict[str, Measure]] = [{}, {}]
+    for step in zip_longest(*streams):
+        for side, held, found in zip(sides.values(), waiting, step, strict=True):
+            if found:
+                side.keep(*found)
+                held |= {found[0]: found[1]} if found[0] in side.estimates else {}
+        for name in waiting[0].keys() & waiting[1].keys():
+            yield name, waiting[1].pop(name).minus(waiting[0].pop(name)).estimate()
+
+
+def _row(
+    name: str, before: float | None, now: float | None, change: Estimate | None, margin: float
+) -> dict[str, Any]:
+    row = _ROW | {"column": name, "status": "metric", "metric": name, "production": before, "candidate": now}
+    if before is None or now is None or change is None or not drops.is_testable(change):
+        return row
+    worse_by = drops.worsening(name, before, now)
+    reach = float(special.stdtrit(change.rows - 1, _CONFIDENCE)) * change.standard_error
+    least, drop, most = (drops.as_drop(name, before, worse_by + step) for step in (-reach, 0, reach))
+    margin *= 2 if name in drops.ERRORS else 1
+    return row | {
+        "drop": drop,
+        "effect": drop,
+        "drop_p_value": p_value_of(worse_by, change.standard_error, change.rows),
+        "drop_upper_bound": most,
+        "within_margin": True if most <= margin else False if least > margin else None,
+    }

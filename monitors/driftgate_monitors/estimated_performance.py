@@ -1,0 +1,143 @@
+"""Estimates a classifier's accuracy, F1 and AUC from its scores alone, before the labels arrive.
+
+This is confidence-based performance estimation. The baseline's labels turn each score into the chance that
+its row is positive, and a row then counts as that share of a positive.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from driftgate import Dataset, DriftgateError, Job, default_table, map_columns
+
+from .scoring import assessment, drops, outcomes
+from .scoring.assessment import Assessment
+from .scoring.calibration import Curve, fit_curve
+from .scoring.classification import ONE_CLASS, binary_rates
+from .scoring.estimates import Measure, Measures, average, mean
+from .scoring.outcomes import Outcomes, Scorer
+from .scoring.ranking import Separation, calibration_picture
+
+VERSION = "1"
+PARAMETERS = outcomes.PARAMETERS
+# Not "label": the run would wait for the very labels that it stands in for.
+ROLES = ["score"]
+MIN_ROWS = assessment.MIN_ROWS
+THRESHOLDS = default_table("estimated_performance")
+
+_METRICS = ("accuracy", "precision", "recall", "f1_score", "auc")
+_FACTS = ("calibrated", "unscored_share", "extrapolated_share")
+_ASSUMED = (
+    "These are estimates. They assume that a score means what it did in the baseline, so they cannot see a "
+    "change in how features relate to the label."
+)
+
+
+def metrics(baseline: Dataset, sample: Dataset, job: Job) -> dict[str, Any]:
+    scorer = outcomes.find_scorer([baseline, sample], job.schema, job.parameters)
+    if not scorer.numbers:
+        fix = "Give the role score to a probability or, for several classes, to one for each class."
+        raise DriftgateError(
+            "performance can be estimated only from a classifier's numerical scores", fix=fix
+        )
+    read = {"baseline": scorer.read(baseline), "sample": scorer.read(sample)}
+    sides = {name: Assessment(rows.where(rows.scored)) for name, rows in read.items()}
+    before, now = sides.values()
+    known = before.rows.where(before.rows.labelled)
+    truths = [(known.actual == place) * 1.0 for place in _classes(scorer)]
+    curves = [fit_curve(by, truth, known.weights) for by, truth in zip(known.rankings, truths, strict=True)]
+    fitted = [curve for curve in curves if curve] if all(curves) else []
+    estimate = partial(_estimate, sides, {name: len(rows) for name, rows in read.items()}, scorer, fitted)
+    map_columns(estimate, sides, "Estimating performance")
+    if fitted and scorer.are_probabilities and len(truths) == 1:
+        picture = calibration_picture(known.rankings[0].deciles(), known.scores[0], truths[0], known.weights)
+        before.pictures["calibration"] = picture
+
+    unscored = [float((~rows.scored).mean()) if len(rows) else 0.0 for rows in read.values()]
+    result: dict[str, Any] = {
+        "calibrated": bool(fitted),
+        "unscored_share": max(unscored[1] - unscored[0], 0.0),
+        "extrapolated_share": _extrapolated(now.rows, fitted),
+    }
+    for name in _METRICS:
+        first, second = before.value(name), now.value(name)
+        change = None if first is None or second is None else second - first
+        result |= dict(zip(_keys(name), (second, now.error(name), first, change), strict=True))
+    rows = list(_drop_rows(before, now, scorer))
+    notes = [_ASSUMED, *assessment.notes(sides, scorer, []), *drops.untested_note(rows)]
+    if not fitted and scorer.are_probabilities:
+        notes.append(
+            "The baseline has too few labels to calibrate the scores, so they are taken at face value."
+        )
+    return result | {
+        "columns": rows,
+        "pictures": {"estimated_performance": assessment.pictures(sides, scorer)},
+        "notes": notes,
+    }
+
+
+def emits(job: Job) -> dict[str, list[str]]:
+    figures = [key for name in _METRICS for key in _keys(name)]
+    return {"keys": [*figures, *_FACTS, "pictures"], "columns": list(drops.KEYS)}
+
+
+def _keys(metric: str) -> tuple[str, ...]:
+    name = f"estimated_{metric}"
+    return name, f"{name}_standard_error", f"baseline_{name}", f"{name}_change"
+
+
+def _classes(scorer: Scorer) -> range:
+    """The class of each score."""
+    return range(1, 2) if scorer.target.task == "binary" else range(len(scorer.numbers))
+
+
+def _estimate(
+    sides: dict[str, Assessment], sizes: dict[str, int], scorer: Scorer, curves: list[Curve], name: str
+) -> None:
+    side = sides[name]
+    reason = assessment.too_few(side.rows, sizes[name])
+    if scorer.are_probabilities and not side.rows.are_probabilities:
+        reason = "its scores are no longer between 0 and 1"
+    elif not curves and not scorer.are_probabilities:
+        reason = "the scores are not probabilities, and the baseline has too few labels to make them so"
+    for metric, measure in (
+        dict.fromkeys(_METRICS, reason).items() if reason else _expected(side.rows, curves)
+    ):
+        side.keep(metric, measure)
+
+
+def _expected(rows: Outcomes, curves: list[Curve]) -> Measures:
+    chances = [curve.at(by) for curve, by in zip(curves, rows.rankings, strict=False)] or list(rows.scores)
+    if len(chances) == 1:
+        if rows.predicted is not None:
+            yield from binary_rates(chances[0], rows.predicted, rows.weights)
+    else:
+        assert rows.predicted is not None
+        chances = list(np.array(chances).clip(1e-12) / np.array(chances).clip(1e-12).sum(axis=0))
+        chosen = [(rows.predicted == place) * 1.0 for place in range(len(chances))]
+        yield "accuracy", mean(np.einsum("ki,ki->i", chances, chosen), rows.weights)
+        for name in ("precision", "recall", "f1_score"):
+            rates = (binary_rates(*each, rows.weights) for each in zip(chances, chosen, strict=True))
+            yield name, average((_pick(name, each) for each in rates), "no class has any")
+    parted = (Separation.of(by, each, rows.weights) for by, each in zip(rows.rankings, chances, strict=True))
+    yield "auc", average((each.auc() for each in parted if each), ONE_CLASS)
+
+
+def _pick(name: str, measures: Measures) -> Measure | str:
+    return next(measure for metric, measure in measures if metric == name)
+
+
+def _extrapolated(rows: Outcomes, curves: list[Curve]) -> float:
+    beyond = [curve.lacks(scores) for curve, scores in zip(curves, rows.scores, strict=False)]
+    return float(np.average(np.any(beyond, axis=0), weights=rows.weights)) if beyond and len(rows) else 0.0
+
+
+def _drop_rows(before: Assessment, now: Assessment, scorer: Scorer) -> Iterator[dict[str, Any]]:
+    for name in ("auc", "accuracy", "precision", "recall"):
+        pair = before.estimates.get(name), now.estimates.get(name)
+        if name in assessment.applicable_metrics(scorer) and (
+            name != "precision" or drops.is_testable(*pair)
+        ):
+            yield drops.drop_row(f"estimated_{name}", name, *pair)

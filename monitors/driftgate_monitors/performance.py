@@ -1,0 +1,158 @@
+"""Measures the model on the rows that have a label, and compares it with the baseline."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from driftgate import Dataset, Job, add_test, default_table, map_columns
+
+from .scoring import assessment, drops, labelling, outcomes
+from .scoring.assessment import Assessment
+from .scoring.classification import class_recalls
+from .scoring.estimates import error_of_change
+from .scoring.outcomes import Scorer
+from .scoring.regression import zero_labels
+
+VERSION = "1"
+PARAMETERS = outcomes.PARAMETERS | {"costs": assessment.COSTS}
+ROLES = ["score", "label"]
+MIN_ROWS = assessment.MIN_ROWS
+THRESHOLDS = default_table("performance")
+
+_JUDGED = ("auc", "accuracy", "precision", "recall", "log_loss", "mae", "rmse")
+_ROW = dict.fromkeys((*drops.KEYS, *labelling.KEYS))
+_FACTS = ("task", "positive_class", "confusion_matrix", "mape_zero_count")
+_COUNTS = ("labelled_count", "labelled_share", "unusable_share")
+_CLASSES_JUDGED = 50
+
+
+def metrics(sample: Dataset, job: Job, baseline: Dataset | None = None) -> dict[str, Any]:
+    datasets = {"sample": sample} if baseline is None else {"baseline": baseline, "sample": sample}
+    scorer = outcomes.find_scorer(list(datasets.values()), job.schema, job.parameters)
+    assessed = map_columns(partial(_assess, datasets, scorer, job), datasets, "Measuring performance")
+    sides = {name: side for name, (side, _, _) in zip(datasets, assessed, strict=True)}
+    now, counts, labelled = assessed[-1]
+    before = sides.get("baseline", Assessment(now.rows))
+
+    result = counts | _facts(now, scorer)
+    for name in assessment.possible_metrics(scorer.label, job.parameters):
+        result |= _figures(name, before, now)
+    applicable = assessment.applicable_metrics(scorer)
+    kind = "regression" if scorer.target.task == "regression" else "classification"
+    values = {name: result[name] for name in (*applicable, "confusion_matrix") if result[name] is not None}
+    add_test(
+        result,
+        name=f"{kind.title()} Metrics",
+        category="performance",
+        type=kind,
+        metric="metrics",
+        values=values,
+    )
+    rows = list(_drop_rows(before, now, scorer))
+    unused = [
+        each for each in outcomes.choose_scores(job.schema, job.parameters) if each not in scorer.fields
+    ]
+    notes = [
+        *_notes(result, datasets, scorer),
+        *assessment.notes(sides, scorer, unused),
+        *drops.untested_note(rows),
+    ]
+    rows += labelling.labelling_rows(sample, labelled)
+    return result | {
+        "columns": [_ROW | row for row in rows],
+        "pictures": {"performance": assessment.pictures(sides, scorer)},
+        "notes": notes,
+    }
+
+
+def emits(job: Job) -> dict[str, list[str]]:
+    names = assessment.possible_metrics(outcomes.choose_label(job.schema, job.parameters), job.parameters)
+    figures = [key for name in names for key in _keys(name)]
+    return {"keys": [*figures, *_FACTS, *_COUNTS, "performance", "pictures"], "columns": list(_ROW)}
+
+
+def _assess(
+    datasets: dict[str, Dataset], scorer: Scorer, job: Job, name: str
+) -> tuple[Assessment, dict[str, Any], Any]:
+    rows = scorer.read(datasets[name])
+    side = Assessment(rows.where(rows.labelled & rows.scored))
+    with np.errstate(all="ignore"):
+        for metric, measure in assessment.measures(side, len(rows), scorer, job.parameters["costs"]):
+            side.keep(metric, measure)
+    labelled = ~np.isnan(rows.actual)
+    count, usable = int(labelled.sum()), int((rows.labelled & rows.scored).sum())
+    counts = {
+        "labelled_count": count,
+        "labelled_share": count / max(len(rows), 1),
+        "unusable_share": (count - usable) / max(count, 1),
+    }
+    return side, counts, labelled
+
+
+def _keys(name: str) -> tuple[str, ...]:
+    return (
+        name,
+        f"{name}_standard_error",
+        f"baseline_{name}",
+        f"{name}_change",
+        f"{name}_change_standard_error",
+    )
+
+
+def _figures(name: str, before: Assessment, now: Assessment) -> dict[str, float | None]:
+    first, second = before.estimates.get(name), now.estimates.get(name)
+    change = (
+        (second.value - first.value, error_of_change(first, second)) if first and second else (None, None)
+    )
+    return dict(
+        zip(_keys(name), (now.value(name), now.error(name), before.value(name), *change), strict=True)
+    )
+
+
+def _facts(now: Assessment, scorer: Scorer) -> dict[str, Any]:
+    matrix = now.pictures.get("confusion")
+    return {
+        "task": scorer.target.task,
+        "positive_class": scorer.target.names[1] if scorer.target.task == "binary" else None,
+        "confusion_matrix": matrix
+        and [dict(zip(matrix["classes"], row, strict=True)) for row in matrix["shares"]],
+        "mape_zero_count": int(zero_labels(now.rows).sum()) if "mae" in now.estimates else None,
+    }
+
+
+def _drop_rows(before: Assessment, now: Assessment, scorer: Scorer) -> Iterator[dict[str, Any]]:
+    many = scorer.target.task == "multiclass"
+    for name in assessment.applicable_metrics(scorer):
+        pair = before.estimates.get(name), now.estimates.get(name)
+        # A model that seldom says yes has no precision to speak of; its recall shows if that is new.
+        skipped = (name == "precision" and not drops.is_testable(*pair)) or (
+            many and name in ("precision", "recall")
+        )
+        if name in _JUDGED and not skipped:
+            yield drops.drop_row(name, name, *pair)
+    if many and "accuracy" in before.estimates and "accuracy" in now.estimates:
+        earlier, later = (class_recalls(side.rows, len(scorer.target.keys)) for side in (before, now))
+        common = [place for place in earlier if drops.is_testable(earlier[place], later.get(place))]
+        for place in sorted(common, key=lambda place: -round(earlier[place].rows, 6))[:_CLASSES_JUDGED]:
+            yield drops.drop_row(
+                f"recall of {scorer.target.names[place]}", "recall", earlier[place], later[place]
+            )
+
+
+def _notes(result: dict[str, Any], datasets: dict[str, Dataset], scorer: Scorer) -> Iterator[str]:
+    if "baseline" not in datasets:
+        yield "There is no baseline, so nothing is compared."
+    for side, dataset in datasets.items():
+        for field in (scorer.label, *scorer.fields):
+            if field and field.name not in dataset:
+                yield f"The {side} has no column '{field.name}'."
+    if result["labelled_share"] < 1:
+        yield f"{result['labelled_share']:.1%} of the sample's rows have a label. The rest are left out."
+    if share := result["unusable_share"]:
+        yield f"{share:.2%} of the labelled rows are left out, for having no score or an unknown class."
+    if zeros := result["mape_zero_count"]:
+        yield f"MAPE leaves out {zeros:,} row(s) whose label is 0."
+    if (auc := result["baseline_auc"]) is not None and auc < 0.5:
+        yield "The baseline's AUC is under 0.5, so a rise counts as a drop. Should 'higher_is' be negative?"

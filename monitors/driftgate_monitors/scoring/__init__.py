@@ -1,0 +1,1 @@
+"""Scores set against labels: what the monitors of performance, bias and concept drift share."""

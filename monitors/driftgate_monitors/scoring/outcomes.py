@@ -1,0 +1,208 @@
+"""A model's scores, read as the schema and the parameters say, beside each row's label and weight."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftgate import Dataset, DriftgateError, Field, Parameter, Schema
+
+from ..statistics.numbers import Floats
+from ..statistics.rows import numbers
+from .ranking import Ranking
+from .target import Target, find_target
+
+PARAMETERS = {
+    "score": Parameter(list[str], default=None, help="The score columns to use, where there are several."),
+    "label": Parameter(str, default=None, help="The label column to use, where there are several."),
+    "threshold": Parameter(
+        float, default=None, help="The number from which a row is predicted positive; 0.5 for a probability."
+    ),
+    "higher_is": Parameter(
+        str,
+        default="positive",
+        choices=["positive", "negative"],
+        help="The class that a higher score points to. A scorecard's points often point to the negative one.",
+    ),
+    "task": Parameter(
+        str,
+        default=None,
+        choices=["binary", "multiclass", "regression"],
+        help="What the model predicts, where the data could mislead.",
+    ),
+}
+CANDIDATE = re.compile("candidate|challenger", re.IGNORECASE)
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Arrays with a place for each row. Classes are numbers, as `Target.read` gives them.
+
+    `predicted` is the class or the amount. `scores` are the numbers that rank rows: one array for the
+    positive class, or one for each of several classes.
+    """
+
+    actual: Floats
+    weights: Floats
+    predicted: Floats | None
+    scores: tuple[Floats, ...]
+    are_probabilities: bool
+    scored: NDArray[np.bool_]
+    labelled: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.actual)
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        return [Ranking.of(scores) for scores in self.scores]
+
+    def where(self, rows: NDArray[np.bool_]) -> "Outcomes":
+        """Those of these rows that have any weight."""
+        rows = rows & (self.weights > 0)
+        if rows.all():
+            return self
+        predicted = None if self.predicted is None else self.predicted[rows]
+        scores = tuple(each[rows] for each in self.scores)
+        arrays = {name: getattr(self, name)[rows] for name in ("actual", "weights", "scored", "labelled")}
+        return replace(self, predicted=predicted, scores=scores, **arrays)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Which columns hold a model's output, and what they mean. One scorer reads baseline and sample alike."""
+
+    target: Target
+    label: Field | None
+    predicted: Field | None
+    numbers: tuple[Field, ...] = ()
+    are_probabilities: bool = False
+    threshold: float | None = None
+    reversed: bool = False
+
+    @property
+    def fields(self) -> list[Field]:
+        return [field for field in (self.predicted, *self.numbers) if field]
+
+    @property
+    def private(self) -> bool:
+        return any(field.private for field in (self.label, *self.fields) if field)
+
+    def read(self, dataset: Dataset) -> Outcomes:
+        amounts = self.target.task == "regression"
+        actual = self.target.read(dataset, self.label)
+        predicted = self.target.read(dataset, self.predicted) if self.predicted else None
+        scores = [_numbers(dataset, field) for field in self.numbers]
+        scored = np.ones(len(dataset), bool)
+        if predicted is not None:
+            scored = ~np.isnan(predicted) if amounts else predicted >= 0
+        for each in scores:
+            scored &= ~np.isnan(each)
+        if self.threshold is not None:
+            predicted = ((scores[0] >= self.threshold) != self.reversed).astype(float)
+        elif predicted is None and len(scores) > 1:
+            predicted = np.argmax(scores, axis=0).astype(float)
+        probable = self.are_probabilities and all(map(_within_unit, scores))
+        if probable:
+            scores = [each.clip(0, 1) for each in scores]
+        if self.reversed:
+            scores = [1 - scores[0] if probable else -scores[0]]
+        weights = np.ones(len(dataset))
+        if dataset.weights is not None:
+            weights = dataset.weights / (dataset.weights.max(initial=0) or 1)
+        labelled = ~np.isnan(actual) if amounts else actual >= 0
+        return Outcomes(actual, weights, predicted, tuple(scores), probable, scored, labelled)
+
+
+def choose_label(schema: Schema, parameters: Mapping[str, Any]) -> Field | None:
+    return schema[parameters["label"]] if parameters["label"] else next(iter(schema.with_role("label")), None)
+
+
+def choose_scores(schema: Schema, parameters: Mapping[str, Any]) -> list[Field]:
+    """Those that the parameter names, or else all but a candidate's."""
+    if parameters["score"]:
+        return [schema[name] for name in parameters["score"]]
+    scores = schema.with_role("score")
+    return [field for field in scores if not CANDIDATE.search(field.name)] or scores
+
+
+def find_scorer(datasets: Sequence[Dataset], schema: Schema, parameters: Mapping[str, Any]) -> Scorer:
+    """`datasets` begins with the baseline, if there is one."""
+    label, scores = choose_label(schema, parameters), choose_scores(schema, parameters)
+    target = find_target(datasets, label, scores, parameters["task"])
+    return scorer_of(target, label, scores, datasets, parameters)
+
+
+def scorer_of(
+    target: Target,
+    label: Field | None,
+    scores: Sequence[Field],
+    datasets: Sequence[Dataset],
+    parameters: Mapping[str, Any],
+) -> Scorer:
+    predicted = next((field for field in scores if field.data_class == "categorical"), None)
+    numerical = [field for field in scores if field.data_class == "numerical"]
+    if target.task == "regression":
+        if not numerical:
+            raise DriftgateError(f"a regression needs a numerical score, but '{scores[0].name}' is not one")
+        return Scorer(target, label, numerical[0])
+    if not numerical:
+        return Scorer(target, label, predicted)
+    by_class = {_class_of(field, target): field for field in reversed(numerical)}
+    if target.task == "multiclass":
+        if len(target.keys) > 1 and all(place in by_class for place in range(len(target.keys))):
+            ordered = tuple(by_class[place] for place in range(len(target.keys)))
+            return Scorer(target, label, predicted, ordered, _are_probabilities(datasets, ordered))
+        if predicted is None and (len(numerical) > 1 or not _are_whole(datasets[0], numerical[0])):
+            what = (
+                f"the label has {len(target.keys):,} classes, but no score names a class or covers them all"
+            )
+            fix = (
+                "Add the predicted class as a categorical score, or one probability for each class with its "
+                "positiveClassLabel. List labels that mean 'not known yet' under the label's specialValues."
+            )
+            raise DriftgateError(what, fix=fix)
+        return Scorer(target, label, predicted or numerical[0])
+    number = by_class.get(1, numerical[0])
+    probable, threshold = _are_probabilities(datasets, [number]), parameters["threshold"]
+    if threshold is None and probable and predicted is None:
+        threshold = 0.5
+    of_negative = _class_of(number, target) == 0 and number.positive_class_label is not None
+    reverse = of_negative or parameters["higher_is"] == "negative"
+    return Scorer(
+        target, label, predicted if threshold is None else None, (number,), probable, threshold, reverse
+    )
+
+
+def _class_of(field: Field, target: Target) -> int | None:
+    """The class that a number is about: its positiveClassLabel, or else the end of its name."""
+    if field.positive_class_label is not None:
+        return target.place_of(field.positive_class_label)
+    endings = (field.name[match.end() :] for match in re.finditer(r"^|[_. -]", field.name))
+    return next((place for ending in endings if (place := target.place_of(ending)) is not None), None)
+
+
+def _numbers(dataset: Dataset, field: Field) -> Floats:
+    return numbers(dataset, field.name) if field.name in dataset else np.full(len(dataset), np.nan)
+
+
+def _within_unit(values: Floats) -> bool:
+    return not ((values < -_ROUNDING) | (values > 1 + _ROUNDING)).any()
+
+
+def _are_whole(dataset: Dataset, field: Field) -> bool:
+    return not (_numbers(dataset, field) % 1 > 0).any()
+
+
+def _are_probabilities(datasets: Sequence[Dataset], fields: Sequence[Field]) -> bool:
+    """The first dataset with scores decides: a sample on another scale is a fault, not a scorecard."""
+    for dataset in datasets:
+        columns = [_numbers(dataset, field) for field in fields]
+        if not all(np.isnan(column).all() for column in columns):
+            return all(map(_within_unit, columns))
+    return True

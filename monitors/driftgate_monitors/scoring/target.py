@@ -1,0 +1,178 @@
+"""What a model predicts: one of two classes, one of several, or a number."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from driftgate import Dataset, DriftgateError, Field
+
+from ..statistics.masking import FEWEST_ROWS, MASKED
+from ..statistics.numbers import Floats, Indices
+from ..statistics.rows import coded, numbers
+
+MOST_CLASSES = 10_000
+_TRUTHS = {"true": "1", "false": "0"}
+_NO_LABEL = {"na", "n/a", "nan", "null", "?"}
+_NUMBER = re.compile(r"-?\d+(\.\d+)?|true|false")
+
+
+@dataclass(frozen=True)
+class Target:
+    """`task` is binary, multiclass or regression. Of two classes, the second is the positive one.
+
+    `keys` are the classes as they are matched, and `names` as a result may show them.
+    """
+
+    task: str
+    keys: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    any_case: bool = False
+
+    def place_of(self, value: Any) -> int | None:
+        """The class that a value from a schema or a parameter stands for."""
+        key = _key(spelt(value), self.any_case)
+        return self.keys.index(key) if key in self.keys else None
+
+    def read(self, dataset: Dataset, field: Field | None) -> Floats:
+        """Each row's class number or amount; NaN where it has none, and -1 for a class that is not known."""
+        if field is None or field.name not in dataset:
+            return np.full(len(dataset), np.nan)
+        if self.task == "regression":
+            return numbers(dataset, field.name)
+        names, codes, _ = _occurring(dataset, field)
+        known = {key: float(place) for place, key in enumerate(self.keys)}
+        known |= {_key(spelt(value), self.any_case): np.nan for value in field.special_values}
+        table = [
+            known.get(_key(name, self.any_case), np.nan if name.lower() in _NO_LABEL else -1)
+            for name in names
+        ]
+        return np.array([*table, np.nan])[codes]
+
+
+def find_target(
+    datasets: Sequence[Dataset], label: Field | None, scores: Sequence[Field], task: str | None = None
+) -> Target:
+    """`datasets` begins with the baseline, if there is one, whose labels say which classes there are."""
+    predicted = next((field for field in scores if field.data_class == "categorical"), None)
+    if task == "regression" or (not task and label and not predicted and _is_amount(datasets, label)):
+        if label and label.data_class == "categorical":
+            raise DriftgateError(f"a regression needs a numerical label, but '{label.name}' is categorical")
+        return Target("regression")
+    guessed, labelled = (_counts(datasets, field) for field in (predicted, label))
+    said = set().union(*guessed)
+    labelled = [_without_gaps(counts, said) for counts in labelled]
+    spellings = [name for counts in (*labelled, *guessed) for name in counts]
+    # Among many classes, "a" and "A" may be two.
+    any_case = len({_key(name, True) for name in labelled[0] or spellings}) <= 2
+    shown = {_key(name, any_case): name for name in reversed(spellings)}
+    sources = [{_key(name, any_case) for name in counts} for counts in (*labelled, *guessed)]
+    true, given = set().union(*sources[: len(datasets)]), set().union(*sources[len(datasets) :])
+    if len(true) > 1 and given and not true & given:
+        assert label and predicted
+        what = f"'{predicted.name}' predicts none of the classes of '{label.name}'"
+        raise DriftgateError(what, fix="Spell the classes alike in both columns.")
+
+    found: set[str] = set()
+    for source in sources:
+        found |= source if len(found) < 2 else set()
+    rows: Counter[str] = Counter()
+    for counts in (*labelled, *guessed):
+        for name, count in counts.items():
+            rows[_key(name, any_case)] = max(rows[_key(name, any_case)], count)
+    fields = [field for field in (label, predicted) if field]
+    private = any(field.private for field in fields)
+
+    def named(keys: Iterable[str]) -> tuple[str, ...]:
+        return tuple(
+            shown.get(key, key)
+            if not private and (rows[key] >= FEWEST_ROWS or key in ("0", "1") or not rows[key])
+            else f"{MASKED} {place}"
+            for place, key in enumerate(keys)
+        )
+
+    if task == "multiclass" or (len(found) > 2 and not task):
+        keys = tuple(sorted(true | given))
+        return Target("multiclass", keys, named(keys), any_case)
+    declared = declared_positive(label, scores)
+    positive = "1" if declared is None else _key(spelt(declared), any_case)
+    others = sorted(found - {positive})
+    if len(others) > 1 or (declared is None and others and not _NUMBER.fullmatch(others[0])):
+        raise _no_positive(fields[0], named(sorted(found)), declared)
+    keys = (others[0] if others else "0" if positive == "1" else "(other)", positive)
+    return Target("binary", keys, named(keys), any_case)
+
+
+def spelt(value: Any) -> str:
+    """A value from a schema or a parameter, as a category."""
+    text = re.sub(r"^(-?\d+)\.0+$", r"\1", str(value).strip())
+    return text.lower() if text.lower() in _TRUTHS else text
+
+
+def _key(name: str, any_case: bool) -> str:
+    return _TRUTHS.get(name, name.casefold() if any_case else name)
+
+
+def _is_amount(datasets: Sequence[Dataset], label: Field) -> bool:
+    if label.data_class != "numerical":
+        return False
+    sides = (numbers(data, label.name) for data in datasets if label.name in data)
+    known = (side[~np.isnan(side)] for side in sides)
+    values = next((side for side in known if len(side)), None)
+    if values is None:
+        return label.kind == "number" and label.positive_class_label is None
+    if label.positive_class_label is not None:
+        return bool(((values != values.min()) & (values != values.max())).any())
+    return bool(((values != 0) & (values != 1)).any())
+
+
+def _occurring(dataset: Dataset, field: Field) -> tuple[list[str], Indices, list[int]]:
+    names, codes = coded(dataset, field.name)
+    if len(names) > MOST_CLASSES:
+        what = f"'{field.name}' has {len(names):,} classes, and the limit is {MOST_CLASSES:,}"
+        raise DriftgateError(what, fix='If it is a number, give it "dataClass": "numerical" in the schema.')
+    return names.to_pylist(), codes, np.bincount(codes + 1, minlength=len(names) + 1)[1:].tolist()
+
+
+def _counts(datasets: Sequence[Dataset], field: Field | None) -> list[dict[str, int]]:
+    """The rows of each class in each dataset."""
+    found: list[dict[str, int]] = [{} for _ in datasets]
+    for counts, dataset in zip(found, datasets, strict=True):
+        if field and field.name in dataset:
+            names, _, rows = _occurring(dataset, field)
+            special = set(map(spelt, field.special_values))
+            counts |= {n: count for n, count in zip(names, rows, strict=True) if count and n not in special}
+    return found
+
+
+def _without_gaps(labels: dict[str, int], predicted: set[str]) -> dict[str, int]:
+    """Less "n/a" and its like, and less any word among zeros and ones, unless the model predicts it."""
+    digits = {"0", "1"} <= {_key(name, False) for name in labels}
+    return {
+        name: rows
+        for name, rows in labels.items()
+        if name in predicted or not (name.lower() in _NO_LABEL or (digits and not _NUMBER.fullmatch(name)))
+    }
+
+
+def declared_positive(label: Field | None, scores: Sequence[Field]) -> Any:
+    """The label's positiveClassLabel, or else the one on which the scores agree."""
+    if label and label.positive_class_label is not None:
+        return label.positive_class_label
+    declared = {spelt(f.positive_class_label) for f in scores if f.positive_class_label is not None}
+    return declared.pop() if len(declared) == 1 else None
+
+
+def _no_positive(field: Field, classes: Sequence[str], declared: Any) -> DriftgateError:
+    listed = ", ".join(f"'{name}'" for name in classes[:5])
+    if len(classes) > 2:
+        what = f"'{field.name}' has {len(classes):,} classes, not two"
+        return DriftgateError(what, fix="List those that mean 'no label yet' under its specialValues.")
+    what = f"the positive class of '{field.name}' is not known: it has {listed}"
+    if declared is not None:
+        what = f"positiveClassLabel is '{declared}', but '{field.name}' has {listed}"
+    fix = "Give it a positiveClassLabel in the schema or, if the model has more classes, set task=multiclass."
+    return DriftgateError(what, fix=fix)

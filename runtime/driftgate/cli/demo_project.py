@@ -1,4 +1,4 @@
-"""The demo's files: a made-up loan-default model, with its training data and its scoring logs."""
+"""The demo's files: a project, and each model's schema, training data and scoring logs."""
 
 import json
 from datetime import datetime, timedelta
@@ -7,9 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from driftgate.cli.demo_models import DAYS, MODELS, TRAINING, Random
 from driftgate.data.assets import open_assets
 
 _SEED = 20_261
+_LABEL_DAYS = 7
+_TRAINING_ROWS, _DAILY_ROWS = 10_000, 2_000
 _PROJECT = """\
 version: 1
 
@@ -18,60 +21,68 @@ version: 1
 #   risk: {type: jira, url: "https://example.atlassian.net", project: MRM,
 #          email: "${JIRA_EMAIL}", token: "${JIRA_TOKEN}"}
 
+defaults:
+  schedule: {name: Nightly, every: day, at: "00:00", timezone: UTC}
+  sample: {window: 1d}
+  monitors:
+    inputs: {monitor: data_drift}
+
 models:
   loan_default:
     snapshot: "4.2"
-    schema: schema.avsc
-    baseline: training.parquet
-    sample: {path: logs/, window: 1d}
-    schedule: {name: Nightly, every: day, at: "00:00", timezone: UTC}
+    schema: loan_default/schema.avsc
+    baseline: loan_default/training.parquet
+    sample: "loan_default/logs/{date}.parquet"
+    labels: {path: loan_default/labels.parquet, matures_after: 7d}
     monitors:
-      inputs: {monitor: data_drift}
       scores: {monitor: concept_drift}
+      performance: {monitor: performance}
+
+  churn:
+    snapshot: "2.0"
+    schema: churn/schema.avsc
+    baseline: churn/training.parquet
+    sample: "churn/logs/{date}.parquet"
+
+  delivery_time:
+    snapshot: "1.7"
+    schema: delivery_time/schema.avsc
+    baseline: delivery_time/training.parquet
+    sample: "delivery_time/logs/{date}.parquet"
 """
 
 
 def write_project(folder: Path, today: datetime) -> Path:
-    """Writes logs for the two days before `today`. In the second, incomes are in cents."""
-    random = np.random.default_rng(_SEED)
-    training = _applications(random, 20_000, today - timedelta(days=400), timedelta(days=180))
-    training.to_parquet(folder / "training.parquet")
-    for days_ago, income_unit in ((2, 1), (1, 100)):
-        day = today - timedelta(days=days_ago)
-        logs = _applications(random, 2_000, day, timedelta(days=1))
-        logs["annual_income"] *= income_unit
-        (folder / "logs").mkdir(exist_ok=True)
-        logs.to_parquet(folder / "logs" / f"{day:%Y-%m-%d}.parquet")
-    with open_assets({"sample": training}, None, today) as assets:
-        (folder / "schema.avsc").write_text(json.dumps(assets.schema.to_json(), indent=2) + "\n")
+    """The values depend on the seed alone; only their dates follow `today`."""
+    for number, name in enumerate(MODELS):
+        _write_model(folder / name, np.random.default_rng([_SEED, number]), today)
     (folder / "driftgate.yaml").write_text(_PROJECT)
     return folder / "driftgate.yaml"
 
 
-def _applications(random: np.random.Generator, rows: int, start: datetime, span: timedelta) -> pd.DataFrame:
-    def pick(**shares: float) -> np.ndarray:
-        return random.choice(list(shares), rows, p=list(shares.values()))
+def release_delivery_time(project_file: Path) -> None:
+    project_file.write_text(_PROJECT.replace('"1.7"', '"1.8"'))
 
-    age = np.clip(18 + random.gamma(4, 5.5, rows), 18, 85).round()
-    income = random.lognormal(10.4 + 0.008 * age, 0.45).round(-2)
-    amount = (income * random.beta(2, 7, rows)).round(-2) + 500
-    usage = random.beta(1.6, 3, rows).round(3)
-    late = random.poisson(0.1 + usage**2)
-    risk = -3.4 + 2.2 * usage + 0.5 * late + 2 * amount / income - 0.015 * (age - 40)
-    return pd.DataFrame(
-        {
-            "application_id": [f"A{number:012x}" for number in random.integers(0, 2**48, rows)],
-            "scored_at": start
-            + pd.to_timedelta(np.sort(random.integers(0, span.total_seconds(), rows)), "s"),
-            "age": age.astype(int),
-            "annual_income": income,
-            "loan_amount": amount,
-            "credit_usage": usage,
-            "late_payments": late,
-            "years_employed": np.where(random.random(rows) < 0.06, np.nan, random.gamma(2, 3, rows).round(1)),
-            "purpose": pick(car=0.3, consolidation=0.35, home=0.2, education=0.1, business=0.05),
-            "housing": pick(rent=0.45, mortgage=0.4, own=0.15),
-            "region": pick(north=0.3, south=0.25, east=0.25, west=0.2),
-            "score": (1 / (1 + np.exp(-risk))).round(4),
-        }
-    )
+
+def _write_model(folder: Path, random: Random, today: datetime) -> None:
+    def scored(rows: int, ago: int, days: int) -> pd.DataFrame:
+        frame = MODELS[folder.name](random, rows, ago)
+        seconds = pd.to_timedelta(np.sort(random.integers(0, days * 86_400, rows)), "s")
+        frame.insert(0, "scored_at", today - timedelta(days=ago) + seconds)
+        frame.insert(0, "request_id", [f"r{number:012x}" for number in random.integers(0, 2**48, rows)])
+        return frame
+
+    (folder / "logs").mkdir(parents=True)
+    training = scored(_TRAINING_ROWS, TRAINING, 180)
+    training.to_parquet(folder / "training.parquet")
+    with open_assets({"sample": training}, None, today) as assets:
+        (folder / "schema.avsc").write_text(json.dumps(assets.schema.to_json(), indent=2) + "\n")
+    labels = []
+    for ago in range(1, DAYS + 1 + (_LABEL_DAYS if "label" in training else 0)):
+        log = scored(_DAILY_ROWS, ago, 1)
+        if "label" in log and ago > _LABEL_DAYS:
+            labels.append(log[["request_id", "label"]])
+        day = f"{today - timedelta(days=ago):%Y-%m-%d}"
+        log.drop(columns="label", errors="ignore").to_parquet(folder / "logs" / f"{day}.parquet")
+    if labels:
+        pd.concat(labels, ignore_index=True).to_parquet(folder / "labels.parquet")

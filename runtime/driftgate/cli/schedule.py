@@ -39,23 +39,34 @@ def tick(at: At = None, project_file: ProjectFile = DEFAULT_PROJECT, as_json: As
 
 
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback; 0 takes any free port.")] = 8765,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token in DRIFTGATE_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    no_scheduler: Annotated[
+        bool, typer.Option("--no-scheduler", help="Only look: run no monitor, and send no ticket.")
+    ] = False,
     project_file: ProjectFile = DEFAULT_PROJECT,
 ) -> None:
-    """Run the scheduler until stopped, with /healthz and /metrics."""
+    """Run the scheduler and the dashboard until stopped."""
     from driftgate.cli.run_view import log_run
+    from driftgate.dashboard.access import TOKEN_VARIABLE, Access
     from driftgate.dashboard.app import make_app
     from driftgate.dashboard.server import serving
+    from driftgate.dashboard.source import Onlooker
     from driftgate.project.watching import ProjectWatcher
     from driftgate.scheduling.service import Service
     from driftgate.store.connection import Store
 
-    stop, watcher = _stop_on_signal(), ProjectWatcher(project_file)
+    access, stop, watcher = Access.from_environment(host), _stop_on_signal(), ProjectWatcher(project_file)
     with closing(Store(watcher.project.store_url)) as store:
-        service = Service(watcher, store)
-        with serving(make_app(service), port) as address:
+        service = Onlooker(watcher, store) if no_scheduler else Service(watcher, store)
+        with serving(make_app(service, access), host, port) as address:
             scheduled = sum(bool(each.schedule) for each in watcher.project.registrations)
-            say(f"Scheduled monitors: {scheduled}. Listening on {address}", stderr=True)
+            work = "The scheduler is off" if no_scheduler else f"Scheduled monitors: {scheduled}"
+            say(f"{work}. Ctrl-C stops. The dashboard is at {address}", stderr=True)
+            if watcher.project.public_url and not access.token:
+                say(f"{TOKEN_VARIABLE} is not set, so whoever reaches 'public_url' can read it.", stderr=True)
             service.run(stop, log_run)
     say("Stopped.", stderr=True)
 

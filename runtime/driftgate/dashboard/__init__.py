@@ -1,1 +1,1 @@
-"""The pages and endpoints that `serve` offers."""
+"""The pages and the JSON API that `serve` offers. They only read."""

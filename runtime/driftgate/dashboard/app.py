@@ -1,34 +1,155 @@
-"""The web application of `serve`."""
+"""The web application of `serve`: its gate, its refusals, and what machines read."""
 
-from fastapi import FastAPI
-from fastapi.responses import PlainTextResponse
-from starlette.middleware.trustedhost import TrustedHostMiddleware
+import logging
+import traceback
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from importlib.resources import files
+from urllib.parse import parse_qs, urlsplit
 
+from fastapi import FastAPI, Request, Response, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, RedirectResponse
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+
+from driftgate.dashboard import api, pages
+from driftgate.dashboard.access import SESSION, Access
+from driftgate.dashboard.source import Onlooker, Source, missing
 from driftgate.errors import DriftgateError
+from driftgate.reporting import bundle
+from driftgate.reporting.pages import SERVED_POLICY
 from driftgate.scheduling.instance import real_time
 from driftgate.scheduling.metrics import prometheus_text
 from driftgate.scheduling.service import Service
+from driftgate.secrets import redact
+
+log = logging.getLogger(__name__)
+
+_COOKIE = "driftgate_session"
+_LONGEST_FORM = 4096
+_HEADERS = {
+    "Content-Security-Policy": SERVED_POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+_WRONG_HOST = "This server does not answer to that host name. Give it as 'public_url' in the project file.\n"
 
 
-def make_app(service: Service) -> FastAPI:
-    app = FastAPI(title="driftgate", docs_url=None, redoc_url=None)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
-
-    @app.exception_handler(DriftgateError)
-    def unavailable(_request: object, error: DriftgateError) -> PlainTextResponse:
-        return PlainTextResponse(f"{error}\n", 503)
-
-    @app.get("/healthz", response_class=PlainTextResponse)
-    def health() -> str:
-        """200 while the scheduler is doing its work, else 503 with the reason."""
-        if fault := service.fault:
-            raise DriftgateError(fault)
-        return "ok\n"
-
-    @app.get("/metrics", response_class=PlainTextResponse)
-    def metrics() -> PlainTextResponse:
-        """The scheduler's state, for Prometheus."""
-        text = prometheus_text(service.store, service.project, service.fault is None, real_time())
-        return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
-
+def make_app(source: Service | Onlooker, access: Access) -> FastAPI:
+    app = FastAPI(
+        title="driftgate",
+        version=version("driftgate"),
+        description="Monitors, runs and tickets. Everything is read-only, and times are in UTC.",
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        dependencies=[Security(HTTPBearer(auto_error=False))] if access.token else [],
+    )
+    app.state.source, app.state.access = source, access
+    app.include_router(pages.router)
+    app.include_router(api.router)
+    app.get("/healthz", response_class=PlainTextResponse, openapi_extra={"security": []})(health)
+    app.get("/metrics", response_class=PlainTextResponse)(metrics)
+    app.get("/static/{name}", include_in_schema=False)(static)
+    for kind in (HTTPException, RequestValidationError, DriftgateError, Exception):
+        app.exception_handler(kind)(_refusal)
+    app.add_middleware(GZipMiddleware, compresslevel=3)
+    app.middleware("http")(_gate)
     return app
+
+
+async def health(source: Source) -> Response:
+    """200, or 503 while the scheduler cannot do its work. It needs no token, so it gives no reason."""
+    return PlainTextResponse("unwell\n", 503) if source.fault else PlainTextResponse("ok\n")
+
+
+def metrics(source: Source) -> Response:
+    """The scheduler's state, for Prometheus."""
+    working = isinstance(source, Service) and source.fault is None
+    text = prometheus_text(source.store, source.project, working, real_time())
+    return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
+
+
+def static(name: str) -> Response:
+    if name == "dashboard.css":
+        return Response((files(__package__) / "static" / name).read_bytes(), media_type="text/css")
+    if name not in bundle.MEDIA_TYPES:
+        raise missing("such file")
+    kept = {"Cache-Control": "max-age=31536000, immutable"}
+    return Response(bundle.static_file(name), media_type=bundle.MEDIA_TYPES[name], headers=kept)
+
+
+async def _gate(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+    response = await _barred(request) or await answer(request)
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+async def _barred(request: Request) -> Response | None:
+    """The answer to a request that may go no further."""
+    access: Access = request.app.state.access
+    path, headers = request.scope["path"], request.headers
+    if path == "/healthz":  # Probes use any name, and have no token.
+        return None
+    if not access.answers_to(headers.get("host", ""), request.app.state.source.project.public_url):
+        return PlainTextResponse(_WRONG_HOST, 400)
+    if access.token and request.method == "POST" and not _for_machines(request):
+        return await _sign_in(request, access)
+    session = request.cookies.get(_COOKIE, "")
+    if path.startswith("/static/") or access.admits(headers.get("authorization", ""), session, real_time()):
+        return None
+    return _ask_for_token(request, wrong=False)
+
+
+async def _sign_in(request: Request, access: Access) -> Response:
+    """The form posts to the page that was asked for, so the token is never part of an address."""
+    form = b""
+    async for chunk in request.stream():
+        if len(form := form + chunk) > _LONGEST_FORM:
+            return _ask_for_token(request, wrong=True)
+    if not access.is_token(parse_qs(form.decode(errors="replace")).get("token", [""])[0]):
+        return _ask_for_token(request, wrong=True)
+    page, query = request.scope["raw_path"].rpartition(b"/")[2], request.scope["query_string"]
+    response = RedirectResponse((b"./" + page + (query and b"?" + query)).decode("latin-1"), 303)
+    public = urlsplit(request.app.state.source.project.public_url or "")
+    secure = request.url.scheme == "https" or (public.scheme, public.hostname) == (
+        "https",
+        request.url.hostname,
+    )
+    session, seconds = access.new_session(real_time()), int(SESSION.total_seconds())
+    response.set_cookie(_COOKIE, session, seconds, secure=secure, httponly=True, samesite="lax")
+    return response
+
+
+def _ask_for_token(request: Request, wrong: bool) -> Response:
+    challenge = {"WWW-Authenticate": "Bearer"}
+    if _for_machines(request):
+        return JSONResponse({"detail": "Send the token as 'Authorization: Bearer TOKEN'."}, 401, challenge)
+    return HTMLResponse(pages.page(request, "sign_in.html", wrong=wrong), 401, challenge)
+
+
+def _refusal(request: Request, error: Exception) -> Response:
+    headers = dict(_HEADERS)
+    if isinstance(error, HTTPException):
+        plain = {"Not Found": "There is no such page.", "Method Not Allowed": "The dashboard only reads."}
+        code, detail = error.status_code, plain.get(error.detail, error.detail)
+        headers |= error.headers or {}
+    elif isinstance(error, RequestValidationError):
+        code, detail = 422, " ".join(f"'{each['loc'][-1]}': {each['msg']}." for each in error.errors())
+    elif isinstance(error, DriftgateError):
+        code, detail = 503, redact(str(error))
+    else:
+        log.error("%s", redact("".join(traceback.format_exception(error))))
+        code, detail = 500, "driftgate itself failed. Its log says where."
+    if _for_machines(request):
+        return JSONResponse({"detail": detail}, code, headers)
+    return HTMLResponse(pages.page(request, "refusal.html", code=code, detail=detail), code, headers)
+
+
+def _for_machines(request: Request) -> bool:
+    return bool(request.scope["path"].startswith(("/api/", "/metrics")))

@@ -10,21 +10,26 @@ from fastapi import FastAPI
 
 from driftgate.errors import DriftgateError
 
+_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
 
 @contextmanager
-def serving(app: FastAPI, port: int) -> Iterator[str]:
-    """Listens on loopback, and gives the address. Port 0 takes any free port."""
+def serving(app: FastAPI, host: str, port: int) -> Iterator[str]:
+    """Listens, and gives an address that opens the dashboard. Port 0 takes any free port."""
     try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        what = f"cannot listen on port {port}: {error.strerror}"
-        raise DriftgateError(what, fix="Choose another with --port.") from error
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off"))
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, TypeError) as error:  # A name that cannot be encoded is a TypeError.
+        what = f"cannot listen on {host}, port {port}: {getattr(error, 'strerror', error)}"
+        raise DriftgateError(what, fix="Choose another --port or --host.") from error
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))
     thread = Thread(target=server.run, args=([listener],), daemon=True)
+    name = _EVERYWHERE.get(host, host) or "127.0.0.1"
     with listener:
         thread.start()
         try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+            yield f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
         finally:
             server.should_exit = True
             thread.join(5)

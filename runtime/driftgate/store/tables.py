@@ -42,7 +42,7 @@ runs = sa.Table(
     sa.Column("idle", sa.Boolean, nullable=False),
     sa.Column("snapshot", sa.String, sa.ForeignKey("snapshots.id")),
     sa.Column("stored_at", Moment, nullable=False),
-    sa.Index("runs_by_monitor", "model", "monitor", "at"),
+    sa.Index("runs_by_monitor", "model", "monitor", "at", "id"),
     sa.Index("runs_by_time", "at"),
     sqlite_autoincrement=True,  # Tickets name runs, so the id of a pruned one is never used again.
 )

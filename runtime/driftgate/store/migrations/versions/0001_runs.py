@@ -26,7 +26,7 @@ def upgrade() -> None:
         *_required(**names, at=sa.DateTime, trigger=sa.String, verdict=sa.String, idle=sa.Boolean),
         sa.Column("snapshot", sa.String, sa.ForeignKey("snapshots.id")),
         *_required(stored_at=sa.DateTime),
-        sa.Index("runs_by_monitor", "model", "monitor", "at"),
+        sa.Index("runs_by_monitor", "model", "monitor", "at", "id"),
         sa.Index("runs_by_time", "at"),
         sqlite_autoincrement=True,
     )

@@ -1,0 +1,121 @@
+"""The pages. Their links are relative, so that a proxy may serve them under any path."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+from typing import Annotated, Any
+from urllib.parse import quote, urlencode
+
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import HTMLResponse
+
+from driftgate.dashboard import api, charts, heat_map
+from driftgate.dashboard.source import Before, Source, StoredRun, TicketWithMessages, monitors_of, registered
+from driftgate.dashboard.standings import RECENT, Standing, status
+from driftgate.dashboard.trends import Choice, trend
+from driftgate.reporting.pages import render
+from driftgate.reporting.report import render_run
+from driftgate.scheduling.instance import real_time
+from driftgate.store.runs import get_snapshot
+from driftgate.store.timeline import END, LARGEST_ID, marks_before, state_of
+
+_TICKETS_AT_ONCE = 100
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+
+router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
+
+
+def page(request: Request, template: str, **context: Any) -> str:
+    return render(template, **_frame(request), **context)
+
+
+@router.get("/")
+def home(request: Request, source: Source) -> str:
+    found = status(source, source.project.registrations, real_time())
+    worst_first = sorted(found.monitors, key=lambda each: -each.urgency)
+    models: dict[str, list[Standing]] = defaultdict(list)
+    for each in worst_first:
+        models[each.model].append(each)
+    troubled = [each for each in worst_first if each.urgency]
+    counts = Counter(each.verdict for each in worst_first)
+    return page(request, "home.html", status=found, models=models, troubled=troubled, counts=counts)
+
+
+@router.get("/models/{model}")
+def model_page(
+    request: Request,
+    source: Source,
+    model: str,
+    asked: Annotated[Choice, Depends()],
+    before: Before,
+    monitor: str | None = None,
+) -> str:
+    registrations = monitors_of(source, model)
+    standings = status(source, registrations, real_time()).monitors
+    shown = registered(source, model, monitor or max(standings, key=lambda each: each.urgency).monitor)
+    asked = Choice(asked.metric or None, asked.column or None, asked.segment or None)
+    with source.store.read() as connection:
+        marks = marks_before(connection, shown.names, before, api.RUNS_AT_ONCE + 1)
+        found, runs = trend(connection, marks[: api.RUNS_AT_ONCE], asked)
+    return page(
+        request,
+        "model.html",
+        registration=shown,
+        standings=standings,
+        trend=found,
+        runs=runs,
+        columns=heat_map.worst_columns(found.points),
+        before=None if before == END else before[1],
+        has_older=len(marks) > api.RUNS_AT_ONCE,
+        heat_map=heat_map,
+        drawing=charts,
+    )
+
+
+@router.get("/runs/{id}")
+def run_page(request: Request, source: Source, run: StoredRun) -> str:
+    with source.store.read() as connection:
+        snapshot = get_snapshot(connection, run.snapshot)
+    owner = next(
+        (each for each in source.project.registrations if (run.model, run.monitor) in each.names), None
+    )
+    return render_run(run, snapshot, frame="frame.html", owner=owner, **_frame(request))
+
+
+@router.get("/tickets")
+def tickets_page(request: Request, source: Source, before: api.TicketsBefore = LARGEST_ID) -> str:
+    found = api.ticket_list(source, before, _TICKETS_AT_ONCE + 1)
+    return page(
+        request, "tickets.html", tickets=found[:_TICKETS_AT_ONCE], has_older=len(found) > _TICKETS_AT_ONCE
+    )
+
+
+@router.get("/tickets/{number}")
+def ticket_page(request: Request, source: Source, found: TicketWithMessages) -> str:
+    ticket, messages = found
+    owner = next((each for each in source.project.registrations if each.key == ticket.subject), None)
+    dated = [each | {"at": each["at"] and datetime.fromisoformat(each["at"])} for each in messages]
+    return page(request, "ticket.html", ticket=ticket, messages=dated, owner=owner)
+
+
+@router.get("/api")
+def api_page(request: Request) -> str:
+    return page(request, "api.html", paths=request.app.openapi()["paths"])
+
+
+def _frame(request: Request) -> dict[str, Any]:
+    root, now = "../" * (request.scope["raw_path"].count(b"/") - 1) or "./", real_time()
+
+    def link(*parts: object, **query: object) -> str:
+        given = urlencode({name: value for name, value in query.items() if value is not None})
+        return root + "/".join(quote(str(part), safe="") for part in parts) + (f"?{given}" if given else "")
+
+    def from_now(moment: datetime) -> str:
+        seconds = abs((moment - now).total_seconds())
+        for unit, length in _UNITS:
+            if seconds >= 2 * length:
+                amount = f"{round(seconds / length):,} {unit}s"
+                return f"in {amount}" if moment > now else f"{amount} ago"
+        return "in a moment" if moment > now else "just now"
+
+    helpers = {"root": root, "link": link, "from_now": from_now, "state_of": state_of, "recent": RECENT}
+    return {"package": __package__, "static": f"{root}static", "path": request.scope["path"]} | helpers

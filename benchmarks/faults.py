@@ -60,7 +60,6 @@ class Site:
 
     def write(self, stories, signals, sample="sample.csv"):
         """A story names the column that is broken in each hour, or says "healthy"."""
-        (self.folder / "sample.csv").write_text("x\n1\n2\n")
         (self.folder / "monitor.py").write_text(MONITOR)
         monitor = {
             "monitor": "monitor.py",
@@ -74,13 +73,17 @@ class Site:
         project = {"version": 1, "store": self.store_url, "signals": signals, "models": models}
         (self.folder / "driftgate.yaml").write_text(json.dumps(project, indent=1))
 
+    def begin_hour(self, hour):
+        self.now = START + timedelta(hours=hour)
+        (self.folder / "sample.csv").write_text(f"x\n{hour}\n")  # An unchanged one would be stale.
+
     def start_tick(self):
         command = [DRIFTGATE, "tick", "--at", self.now.isoformat()]
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen(command, cwd=self.folder, start_new_session=True, **output)
 
     def tick(self, hour):
-        self.now = START + timedelta(hours=hour)
+        self.begin_hour(hour)
         with self.start_tick() as process:
             output = process.stdout.read()
         if process.returncode:
@@ -112,7 +115,7 @@ class Killer:
     def play_hour(self, allowed, events):
         """`allowed` bounds the kills so far. About so many `events` will have a chance to set one off."""
         self._left = allowed - self.kills.total()
-        self._odds = 1.5 * self._left / events
+        self._odds = 1.5 * max(self._left, 5) / events
         with ThreadPoolExecutor(2) as pool:
             for instance in [pool.submit(self._instance) for _ in range(2)]:
                 instance.result()
@@ -181,11 +184,11 @@ def storm(site, seed, models, hours, kills):
             )
             server.on_request = killer.on_request
         for hour in range(hours):
-            site.now = START + timedelta(hours=hour)
+            site.begin_hour(hour)
             # At times the index lags for longer than driftgate waits, which makes twins.
             jira.search_lag = 3 * 3600 if hour % 6 < 3 else 120
             dice.choice(list(servers.values())).fail("429", on="POST")
-            killer.play_hour(min(kills, kills * (hour + 2) // hours), events=4 * models)
+            killer.play_hour(min(kills, kills * (hour + 3) // hours), events=4 * models)
         for server in servers.values():
             server.misbehave(0)
             server.on_request = None

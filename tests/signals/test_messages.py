@@ -38,6 +38,13 @@ def test_a_webhook_with_a_lost_answer_is_sent_again_unchanged_before_newer_news(
     assert first == again and last["event"] == "resolved"
 
 
+def test_a_page_in_place_of_a_receipt_is_no_delivery(world, hook):
+    hook.fail("html")
+    assert world.run("amount").errors
+    world.deliver()
+    assert len(hook.received) == 1
+
+
 def test_a_wrong_secret_is_reported_without_the_url_or_the_secret(world, hook):
     world.use(desk=hook.config(secret="not-the-secret"))
     checks.check_signal(world.project.signals["desk"], connect=True)

@@ -21,21 +21,22 @@ def join(
     run: dict[str, Any],
     policy: TicketPolicy,
     now: datetime,
-) -> Problem:
+) -> None:
     """Adds a member, whose `rule` is its subject, or replaces what the group says of it."""
     if member.key in group.wanted.state.keys:
         rows.update_problem(connection, group.id, due_at=now)  # A person may have closed the ticket.
-        return group
+        return
     if group.wanted.open and group.wanted.policy.resolve == "manual":
         policy = replace(policy, resolve="manual")  # One member that needs a sign-off is enough.
-    members = [*(other for other in group.wanted.findings if other.rule != member.rule), member]
-    return _hold(connection, group, replace(group.wanted, findings=members, run=run, policy=policy), now)
+    members, keys = _without(group.wanted, {member.rule})
+    wanted = replace(group.wanted, findings=[*members, member], run=run, policy=policy)
+    _hold(connection, group, wanted, keys | {member.key}, now)
 
 
 def leave(connection: sa.Connection, group: Problem, subjects: set[str], now: datetime) -> None:
-    members = [member for member in group.wanted.findings if member.rule not in subjects]
+    members, keys = _without(group.wanted, subjects)
     if len(members) < len(group.wanted.findings):
-        _hold(connection, group, replace(group.wanted, findings=members), now)
+        _hold(connection, group, replace(group.wanted, findings=members), keys, now)
 
 
 def rename(connection: sa.Connection, group: Problem, old: str, new: str) -> None:
@@ -53,10 +54,16 @@ def rename(connection: sa.Connection, group: Problem, old: str, new: str) -> Non
             rows.update_problem(connection, group.id, wanted=wanted.to_json(), told=told.to_json())
 
 
-def _hold(connection: sa.Connection, group: Problem, wanted: Wanted, now: datetime) -> Problem:
-    # A group lives the life of a monitor whose findings are its members.
-    every_severity = frozenset(member.severity for member in wanted.findings)
-    policy = replace(wanted.policy, raise_on=every_severity, after=1)
-    run = Run(None, group.address.subject, now, findings=wanted.findings)
+def _without(wanted: Wanted, subjects: set[str]) -> tuple[list[Finding], frozenset[str]]:
+    leaving = {member.key for member in wanted.findings if member.rule in subjects}
+    return [member for member in wanted.findings if member.rule not in subjects], wanted.state.keys - leaving
+
+
+def _hold(
+    connection: sa.Connection, group: Problem, wanted: Wanted, keys: frozenset[str], now: datetime
+) -> None:
+    # A group lives the life of a monitor that fails while it has any member.
+    run = Run(None, group.address.subject, now, findings=wanted.findings[:1])
+    policy = replace(wanted.policy, raise_on=frozenset(member.severity for member in run.findings), after=1)
     _, state = decide(replace(wanted.state, newest=None), run, policy)
-    return want(connection, group, replace(wanted, state=state, ending=None), now)
+    want(connection, group, replace(wanted, state=replace(state, keys=keys), ending=None), now)

@@ -80,10 +80,11 @@ class Message:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Message":
-        lists: dict[str, Any] = {
+        parts: dict[str, Any] = {
             name: [Finding(**finding) for finding in saved[name]] for name in ("findings", "missed")
         }
-        return cls(**(saved | lists | {"related": saved["related"] and Ticket(**saved["related"])}))
+        parts["related"] = saved["related"] and Ticket(**saved["related"])
+        return cls(**(saved | parts))
 
 
 class Signal(Protocol):

@@ -130,7 +130,7 @@ def at_address(connection: sa.Connection, address: Address) -> Problem:
     return found[0] if found else Problem(address)
 
 
-def want(connection: sa.Connection, problem: Problem, wanted: Wanted, now: datetime) -> Problem:
+def want(connection: sa.Connection, problem: Problem, wanted: Wanted, now: datetime) -> None:
     """Replaces what is wanted, keeps whatever nobody has heard of yet, and wakes the outbox."""
     heard = problem.told.keys
     if problem.sending:
@@ -150,9 +150,7 @@ def want(connection: sa.Connection, problem: Problem, wanted: Wanted, now: datet
     if problem.id:
         rows.update_problem(connection, problem.id, **values)
     else:
-        problem = replace(problem, id=rows.add_problem(connection, **vars(problem.address), **values))
-        rows.add_ticket(connection, problem.id)
-    return replace(problem, owed_since=owed_since)
+        rows.add_ticket(connection, rows.add_problem(connection, **vars(problem.address), **values))
 
 
 def _with_keys(findings: Iterable[Finding], keys: frozenset[str]) -> Iterable[Finding]:

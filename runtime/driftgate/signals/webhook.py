@@ -54,6 +54,9 @@ class Webhook:
         response = http.request(self._client, _SYSTEM, "POST", self._url, content=body, headers=headers)
         if not response.is_success:
             raise answers.failure(_SYSTEM, response.status_code, response.headers, response.text[:200])
+        # A proxy's login page is no receipt. The type proves nothing: many servers send "ok" as HTML.
+        if response.text.lstrip().lower().startswith(("<html", "<!doctype html")):
+            raise answers.not_json(_SYSTEM)
 
     def sign(self, message_id: str, timestamp: str, body: bytes) -> str:
         digest = hmac.digest(self._key, f"{message_id}.{timestamp}.".encode() + body, "sha256")

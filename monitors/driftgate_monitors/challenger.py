@@ -70,13 +70,25 @@ def metrics(sample: Dataset, job: Job, baseline: Dataset | None = None) -> dict[
         result |= dict(zip(_keys(name), figures, strict=True))
     applicable = [assessment.applicable_metrics(each) for each in scorers]
     rows = [
-        _row(name, first.value(name), second.value(name), differences.get(name), job.parameters["margin"])
+        _row(
+            name,
+            first.estimates.get(name),
+            second.estimates.get(name),
+            differences.get(name),
+            job.parameters["margin"],
+        )
         for name in _JUDGED
-        if name in applicable[0] and name in applicable[1]
+        if name in applicable[0] and (name in applicable[1] or name != "log_loss")
     ]
-    if unsure := [row["column"] for row in rows if row["within_margin"] is None]:
+    if "accuracy" in applicable[0] and "accuracy" not in applicable[1]:
+        notes.append("The candidate predicts no class, as production does. Set 'candidate_threshold'.")
+    if unsure := [row["column"] for row in rows if row["drop"] is not None and row["within_margin"] is None]:
         notes.append(
             f"More labelled rows are needed to rule out a loss beyond 'margin' in: {', '.join(unsure)}."
+        )
+    if untested := [row["column"] for row in rows if row["drop"] is None and row["column"] in differences]:
+        notes.append(
+            f"Not compared, since a class has under {drops.FEWEST_ROWS} rows: {', '.join(untested)}."
         )
     return result | {
         "columns": rows,
@@ -164,20 +176,22 @@ def _differences(
         for side, held, found in zip(sides.values(), waiting, step, strict=True):
             if found:
                 side.keep(*found)
-                held |= {found[0]: found[1]} if found[0] in side.estimates else {}
+                if isinstance(found[1], Measure) and found[0] in side.estimates:
+                    held[found[0]] = found[1]
         for name in waiting[0].keys() & waiting[1].keys():
             yield name, waiting[1].pop(name).minus(waiting[0].pop(name)).estimate()
 
 
 def _row(
-    name: str, before: float | None, now: float | None, change: Estimate | None, margin: float
+    name: str, before: Estimate | None, now: Estimate | None, change: Estimate | None, margin: float
 ) -> dict[str, Any]:
-    row = _ROW | {"column": name, "status": "metric", "metric": name, "production": before, "candidate": now}
+    row = _ROW | {"column": name, "status": "metric", "metric": name}
+    row |= {"production": before and before.value, "candidate": now and now.value}
     if before is None or now is None or change is None or not drops.is_testable(change):
         return row
     worse_by = drops.worsening(name, before, now)
     reach = float(special.stdtrit(change.rows - 1, _CONFIDENCE)) * change.standard_error
-    least, drop, most = (drops.as_drop(name, before, worse_by + step) for step in (-reach, 0, reach))
+    least, drop, most = (drops.as_drop(name, before.value, worse_by + step) for step in (-reach, 0, reach))
     margin *= 2 if name in drops.ERRORS else 1
     return row | {
         "drop": drop,

@@ -125,8 +125,10 @@ def _expected(rows: Outcomes, curves: list[Curve]) -> Measures:
     yield "auc", average((each.auc() for each in parted if each), ONE_CLASS)
 
 
-def _pick(name: str, measures: Measures) -> Measure | str:
-    return next(measure for metric, measure in measures if metric == name)
+def _pick(name: str, measures: Measures) -> Measure:
+    """A class that is never predicted has a precision of 0, as it has in `performance`."""
+    found = next(measure for metric, measure in measures if metric == name)
+    return found if isinstance(found, Measure) else Measure(0.0, np.zeros(1), np.inf)
 
 
 def _extrapolated(rows: Outcomes, curves: list[Curve]) -> float:

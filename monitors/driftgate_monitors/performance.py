@@ -55,7 +55,7 @@ def metrics(sample: Dataset, job: Job, baseline: Dataset | None = None) -> dict[
         each for each in outcomes.choose_scores(job.schema, job.parameters) if each not in scorer.fields
     ]
     notes = [
-        *_notes(result, datasets, scorer),
+        *_notes(result, datasets, before, scorer),
         *assessment.notes(sides, scorer, unused),
         *drops.untested_note(rows),
     ]
@@ -141,7 +141,9 @@ def _drop_rows(before: Assessment, now: Assessment, scorer: Scorer) -> Iterator[
             )
 
 
-def _notes(result: dict[str, Any], datasets: dict[str, Dataset], scorer: Scorer) -> Iterator[str]:
+def _notes(
+    result: dict[str, Any], datasets: dict[str, Dataset], before: Assessment, scorer: Scorer
+) -> Iterator[str]:
     if "baseline" not in datasets:
         yield "There is no baseline, so nothing is compared."
     for side, dataset in datasets.items():
@@ -154,5 +156,5 @@ def _notes(result: dict[str, Any], datasets: dict[str, Dataset], scorer: Scorer)
         yield f"{share:.2%} of the labelled rows are left out, for having no score or an unknown class."
     if zeros := result["mape_zero_count"]:
         yield f"MAPE leaves out {zeros:,} row(s) whose label is 0."
-    if (auc := result["baseline_auc"]) is not None and auc < 0.5:
+    if "auc" in before.estimates and drops.points_backwards(before.estimates["auc"]):
         yield "The baseline's AUC is under 0.5, so a rise counts as a drop. Should 'higher_is' be negative?"

@@ -70,17 +70,18 @@ def binary_rates(actual: Floats, predicted: Floats, weights: Floats) -> Measures
 
 
 def multiclass(rows: Outcomes, costs: Floats, pictures: Pictures) -> Measures:
-    """Precision, recall, F1 and AUC are plain means over the classes for which they are defined."""
+    """Precision, recall and F1 are plain means over the classes that are true or predicted of any row."""
     assert rows.predicted is not None
     actual, predicted, weights = rows.actual.astype(np.intp), rows.predicted.astype(np.intp), rows.weights
     right = (actual == predicted).astype(float)
     yield "accuracy", mean(right, weights)
+    occurring = int(np.count_nonzero(np.bincount(np.concatenate([actual, predicted]))))
     for name, classes in (
         ("precision", [predicted]),
         ("recall", [actual]),
         ("f1_score", [actual, predicted]),
     ):
-        yield name, _macro(right, classes, weights, len(costs))
+        yield name, _macro(right, classes, weights, len(costs), occurring)
     yield "cost", mean((1 - right) * costs[actual], weights)
     if not rows.scores:
         return
@@ -126,10 +127,9 @@ def confusion(rows: Outcomes, target: Target) -> dict[str, Any]:
     return {"classes": names, "shares": (mass / mass.sum()).reshape(len(names), -1).tolist()}
 
 
-def _macro(right: Floats, classes: list[Indices], weights: Floats, count: int) -> Measure:
+def _macro(right: Floats, classes: list[Indices], weights: Floats, count: int, occurring: int) -> Measure:
     """The mean, over classes, of the share that is right. A row counts once for each of its `classes`."""
     mass = np.sum([np.bincount(each, weights, count) for each in classes], axis=0)
-    occurring = np.count_nonzero(mass)
     mass = mass.clip(1e-300)
     shares = len(classes) * np.bincount(classes[0], weights * right, count) / mass
     influence = np.sum([(right - shares[each]) / mass[each] for each in classes], axis=0) * weights

@@ -66,9 +66,7 @@ def _compare(datasets: list[Dataset], job: Job, tests: Sequence[str]) -> Found:
     read = [scorer.read(each) for each in datasets]
     present = [~np.isnan(rows.actual) for rows in read]
     if min(each.sum() for each in present) < MIN_ROWS:
-        return Found(
-            notes=[f"Only the scores are compared, since a side has under {MIN_ROWS} rows with a label."]
-        )
+        return Found(notes=[f"Only the scores are compared, since a side has under {MIN_ROWS} labels."])
 
     # A label that has not yet arrived is no null to raise an alarm about.
     first, second = (_taken(*each) for each in zip(datasets, present, strict=True))
@@ -102,7 +100,7 @@ def _compare(datasets: list[Dataset], job: Job, tests: Sequence[str]) -> Found:
         listed = ", ".join(untested[:20]) + (
             f" and {len(untested) - 20:,} more" if len(untested) > 20 else ""
         )
-        found.notes.append(f"Too few labelled rows, or values, to test the relation to the label: {listed}.")
+        found.notes.append(f"Too few labels or values to test the relation to the label: {listed}.")
     return found
 
 
@@ -111,7 +109,7 @@ def _taken(dataset: Dataset, rows: Any) -> Dataset:
 
 
 def _gap_rows(sides: list[Outcomes], scorer: Scorer) -> list[dict[str, Any]]:
-    """Scores against actuals: how far the mean label lies above the mean score. Of many classes, the worst."""
+    """Scores against actuals: the mean label minus the mean score. Of many classes, the worst."""
     if min(map(len, sides)) < MIN_ROWS or not scorer.fields or not scorer.label:
         return []
     rows = []

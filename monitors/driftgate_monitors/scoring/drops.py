@@ -11,9 +11,15 @@ FEWEST_ROWS = 5
 _MOST_RISE = 1000.0
 
 
-def worsening(metric: str, before: float, now: float) -> float:
-    """In the metric's own units. An AUC under a half belongs to a score that points the other way."""
-    return now - before if metric in ERRORS or (metric == "auc" and before < 0.5) else before - now
+def points_backwards(auc: Estimate) -> bool:
+    """Whether higher scores clearly go with the negative class, so that the AUC rises as the model decays."""
+    return auc.value + 3 * auc.standard_error < 0.5
+
+
+def worsening(metric: str, before: Estimate, now: Estimate) -> float:
+    """In the metric's own units."""
+    rise = now.value - before.value
+    return rise if metric in ERRORS or (metric == "auc" and points_backwards(before)) else -rise
 
 
 def as_drop(metric: str, before: float, worse_by: float) -> float:
@@ -32,7 +38,7 @@ def drop_row(name: str, metric: str, before: Estimate | None, now: Estimate | No
     row: dict[str, Any] = dict.fromkeys(KEYS) | {"column": name, "status": "metric", "metric": metric}
     row |= {"baseline": before and before.value, "sample": now and now.value}
     if before and now and is_testable(before, now):
-        worse_by = worsening(metric, before.value, now.value)
+        worse_by = worsening(metric, before, now)
         row["drop"] = row["effect"] = as_drop(metric, before.value, worse_by)
         row["drop_p_value"] = p_value_of(worse_by, error_of_change(before, now), min(before.rows, now.rows))
     return row

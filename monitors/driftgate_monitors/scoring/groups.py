@@ -56,10 +56,8 @@ class Rates:
 
 def find_groups(dataset: Dataset, field: Field, cutoffs: Sequence[float] | None) -> Groups:
     """Groups too small to name, and those beyond the hundred largest, are pooled."""
-    names, codes = _numerical(dataset, field, cutoffs) if field.data_class == "numerical" else (None, None)
-    if names is None or codes is None:
-        categories, codes = coded(dataset, field.name)
-        names = categories.to_pylist()
+    ranges = _ranges(dataset, field, cutoffs) if field.data_class == "numerical" else None
+    names, codes = ranges or _categories(dataset, field)
     rows = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
     large = sorted(
         np.flatnonzero(rows >= FEWEST_ROWS).tolist(), key=lambda place: (-rows[place], names[place])
@@ -73,9 +71,14 @@ def find_groups(dataset: Dataset, field: Field, cutoffs: Sequence[float] | None)
     return Groups(names, shown, into[codes])
 
 
-def _numerical(
+def _categories(dataset: Dataset, field: Field) -> tuple[list[str], Indices]:
+    names, codes = coded(dataset, field.name)
+    return names.to_pylist(), codes
+
+
+def _ranges(
     dataset: Dataset, field: Field, cutoffs: Sequence[float] | None
-) -> tuple[list[str], Indices] | tuple[None, None]:
+) -> tuple[list[str], Indices] | None:
     """None for a column of a few values, which are groups as they stand."""
     values = numbers(dataset, field.name)
     missing = np.isnan(values)
@@ -86,5 +89,5 @@ def _numerical(
     elif len(distinct := np.unique(values[~missing])) > _FEW_VALUES:
         cuts, names = [max(float(np.median(values[~missing])), distinct[1])], ["lower_half", "upper_half"]
     else:
-        return None, None
+        return None
     return names, np.where(missing, -1, np.searchsorted(cuts, values, "right"))

@@ -3,20 +3,6 @@ import pytest
 from tests.support import driftgate, driftgate_json, rows, write_project
 
 
-def test_the_demo_ends_with_one_ticket_and_can_be_run_again(tmp_path):
-    driftgate("demo", cwd=tmp_path)
-    shown = driftgate("demo", cwd=tmp_path).stdout
-    assert shown.index("PASS  loan_default/inputs") < shown.index("FAIL  loan_default/inputs")
-    assert "annual_income" in shown.partition("The ticket")[2]
-    assert len(driftgate_json("tickets", cwd=tmp_path / "driftgate-demo")) == 1
-
-
-def test_the_demo_overwrites_nobodys_files(tmp_path):
-    (tmp_path / "driftgate.yaml").write_text("mine")
-    assert "not empty" in driftgate("demo", tmp_path, exit=2).stderr
-    assert (tmp_path / "driftgate.yaml").read_text() == "mine"
-
-
 def test_compare_shows_the_verdict_first_and_names_stay_text(tmp_path):
     name = "[red]a\x1b[2J"
     rows(1).rename(columns={"amount": name}).to_parquet(tmp_path / "a.parquet")

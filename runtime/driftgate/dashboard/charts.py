@@ -1,81 +1,59 @@
 """The chart of one metric over time."""
 
+from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from driftgate.dashboard.trends import Point, Trend
-from driftgate.project.snapshot import SHORT
+from driftgate.dashboard.trends import Change, Point, Trend
 from driftgate.reporting.theme import Spec, colour
 from driftgate.reporting.wording import shown, when
 
+Row = dict[str, Any]
+
 _SHAPES = {"pass": "circle", "warn": "triangle-up", "inconclusive": "diamond", "fail": "square"}
+_TICKS = dict.fromkeys(("hours", "minutes"), "%H:%M") | {"year": "%-d %b %Y"}
+_TICKS |= dict.fromkeys(("date", "week", "month", "quarter"), "%-d %b")
 # Past this ratio of the largest value to a threshold, a linear axis would flatten all but the peak.
 _WIDE = 20
 
 
 def metric_chart(trend: Trend, root: str) -> Spec:
     """`root` leads from the page to the dashboard's first page."""
-    points = [
-        {
-            "at": _ms(each),
-            "value": each.value,
-            "verdict": _verdict(each, trend),
-            "link": f"{root}runs/{each.run}",
-        }
-        | {"run": each.run, "time": when(each.at), "shown": shown(each.value)}
-        for each in trend.points
-    ]
-    limits = _limits(trend.points)
-    changes = [
-        {
-            "at": each.at.timestamp() * 1000,
-            "snapshot": each.snapshot[:SHORT],
-            "changed": "; ".join(each.parts[:5]),
-        }
-        for each in trend.changes
-    ]
-    seen = [verdict for verdict in _SHAPES if any(each["verdict"] == verdict for each in points)]
-    tones = {"domain": list(_SHAPES), "range": [colour("sample"), *map(colour, list(_SHAPES)[1:])]}
-    tone = {"field": "verdict", "type": "nominal", "scale": tones, "legend": {"values": seen}}
-    x = {"field": "at", "type": "temporal", "title": None, "scale": {"type": "utc", "padding": 12}}
+    rows = {
+        "points": [_point(each, trend.chosen.column, root) for each in trend.points],
+        "limits": _limits(trend.points),
+        "changes": [_change(each) for each in trend.changes],
+        "last_change": [_change(each) for each in trend.changes[-1:]],
+    }
+    seen = {each["verdict"] for each in rows["points"] if each["value"] is not None}
+    verdict = {"field": "verdict", "legend": {"values": [name for name in _SHAPES if name in seen]}}
+    tones = [colour("sample" if name == "pass" else name) for name in _SHAPES]
+    tone = {"color": verdict | {"scale": {"domain": list(_SHAPES), "range": tones}}}
+    shape = {"shape": verdict | {"scale": {"domain": list(_SHAPES), "range": list(_SHAPES.values())}}}
+    x: Spec = {"field": "at", "type": "temporal", "title": None, "scale": {"type": "utc", "padding": 12}}
     x["axis"] = {"grid": False, "labelOverlap": True, "labelSeparation": 16, "format": _TICKS}
-    y = {"field": "value", "type": "quantitative", "title": None, "axis": {"tickCount": 6, "format": "~g"}}
+    y: Spec = {"field": "value", "type": "quantitative", "title": None}
+    y["axis"] = {"tickCount": 6, "format": "~g"}
     y["scale"] = {"type": "sqrt"} if is_wide(trend) else {"zero": False, "padding": 14}
-    at_value = {"x": x, "y": y}
-    tooltip = [
-        {"field": "shown", "title": "value"},
-        *({"field": name} for name in ("time", "verdict", "run")),
-    ]
-    layers = [
-        _layer(
-            "changes",
-            {"type": "rule", "strokeDash": [2, 3], "strokeWidth": 2},
-            {"x": x, "tooltip": [{"field": "snapshot"}, {"field": "changed"}]},
-        ),
-        _layer(
-            "limits",
-            {"type": "rule", "strokeDash": [6, 4]},
-            at_value | {"x2": {"field": "end"}, "color": tone},
-        ),
-        _layer(
-            "limits",
-            {"type": "text", "align": "left", "dy": -7, "fontSize": 11},
-            at_value | {"text": {"field": "label"}, "color": tone},
-        ),
-        _layer("points", {"type": "line", "strokeWidth": 1.5}, at_value),
-        _layer(
+    place, label = {"x": x, "y": y}, {"text": {"field": "label"}}
+    # Two thresholds may lie close together, so their labels stand side by side.
+    aside = {"expr": "datum.verdict == 'warn' ? 90 : 0"}
+    layers: list[tuple[str, Spec, Spec]] = [
+        ("changes", {"type": "rule", "strokeDash": [2, 3], "strokeWidth": 2}, {"x": x} | _tips("changed")),
+        ("last_change", {"type": "text", "y": -7, "color": colour("muted")}, {"x": x} | label),
+        ("limits", {"type": "rule", "strokeDash": [6, 4]}, place | tone | {"x2": {"field": "end"}}),
+        ("limits", {"type": "text", "align": "left", "dx": aside, "dy": -7}, place | tone | label),
+        ("points", {"type": "line", "strokeWidth": 1.5}, place),
+        (
             "points",
             {"type": "point", "filled": True, "opacity": 1, "size": 55},
-            at_value
-            | {"color": tone, "href": {"field": "link"}, "tooltip": tooltip}
-            | {"shape": tone | {"scale": {"domain": list(_SHAPES), "range": list(_SHAPES.values())}}},
+            place | tone | shape | {"href": {"field": "link"}} | _tips("figure", "time", "verdict", "run"),
         ),
     ]
-    return {
-        "height": 240,
-        "datasets": {"points": points, "limits": limits, "changes": changes},
-        "layer": layers,
-    }
+    drawn = [
+        {"data": {"name": name}, "mark": mark, "encoding": by} for name, mark, by in layers if rows[name]
+    ]
+    return {"height": 240, "datasets": rows, "layer": drawn}
 
 
 def is_wide(trend: Trend) -> bool:
@@ -84,32 +62,39 @@ def is_wide(trend: Trend) -> bool:
     return bool(values) and least > 0 and min(values) >= 0 and max(values) > _WIDE * least
 
 
-_TICKS = {"hours": "%H:%M", "minutes": "%H:%M", "date": "%-d %b", "week": "%-d %b", "month": "%-d %b"}
-_TICKS |= {"quarter": "%-d %b", "year": "%-d %b %Y"}
-
-
-def _layer(rows: str, mark: Spec, encoding: Spec) -> Spec:
-    return {"data": {"name": rows}, "mark": mark, "encoding": encoding}
-
-
-def _ms(point: Point) -> float:
-    return point.at.timestamp() * 1000
-
-
-def _verdict(point: Point, trend: Trend) -> str:
+def _point(point: Point, column: str | None, root: str) -> Row:
     """A column's point is not marked for another column's trouble."""
-    cell = point.columns.get(trend.chosen.column or "")
-    return (cell.severity or "pass") if cell else point.verdict
+    cell = point.columns.get(column or "")
+    return {
+        "at": _ms(point.at),
+        "value": point.value,
+        "verdict": (cell.severity or "pass") if cell else point.verdict,
+        "link": f"{root}runs/{point.run}",
+        "run": point.run,
+        "time": when(point.at),
+        "figure": shown(point.value),
+    }
 
 
-def _limits(points: list[Point]) -> list[dict[str, Any]]:
+def _change(change: Change) -> Row:
+    return {"at": _ms(change.at), "label": "new snapshot", "changed": change.parts[:5]}
+
+
+def _limits(points: list[Point]) -> list[Row]:
     """Each threshold, from the first run that it judged up to the first that it did not."""
     judged = (point for point in points if point.snapshot)
-    stretches = [(limits, next(same)) for limits, same in groupby(judged, key=lambda each: each.thresholds)]
-    ends = [*(first for _, first in stretches[1:]), points[-1]]
+    firsts = [next(same) for _, same in groupby(judged, key=lambda each: each.thresholds)]
     return [
-        {"at": _ms(first), "end": _ms(end), "value": limit.value, "verdict": limit.severity}
+        {"at": _ms(first.at), "end": _ms(end.at), "value": limit.value, "verdict": limit.severity}
         | {"label": f"{limit.severity} at {shown(limit.value)}"}
-        for (limits, first), end in zip(stretches, ends, strict=False)
-        for limit in limits
+        for first, end in zip(firsts, [*firsts[1:], points[-1]], strict=False)
+        for limit in first.thresholds
     ]
+
+
+def _tips(*fields: str) -> Spec:
+    return {"tooltip": [{"field": name} for name in fields]}
+
+
+def _ms(moment: datetime) -> float:
+    return moment.timestamp() * 1000

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from driftgate.dashboard.figures import columns_of, segments_of
+from driftgate.dashboard.figures import figures_of, segments_of
 from driftgate.execution.run import Run
 from driftgate.project.model import Registration
 from driftgate.store.connection import Store
@@ -38,7 +38,7 @@ def _rows(run: Run, metric: str | None, column: str | None) -> list[tuple[Any, .
     rows = [
         (*facts, _text(segment), _text(name), _text(key), value)
         for segment, result in segments_of(run.result).items()
-        for name, figures in columns_of(result).items()
+        for name, figures in figures_of(result).items()
         if column in (None, name)
         for key, value in figures.items()
         if metric in (None, key)

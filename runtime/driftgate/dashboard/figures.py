@@ -12,7 +12,7 @@ def segments_of(result: Mapping[str, Any]) -> dict[str | None, Mapping[str, Any]
     return {None: result} | {str(each.get("segment")): each["result"] for each in parts}
 
 
-def columns_of(result: Mapping[str, Any]) -> dict[str | None, Figures]:
+def figures_of(result: Mapping[str, Any]) -> dict[str | None, Figures]:
     """The flat metrics, under None, and each column's. Monitors that share a column share its entry."""
     found: dict[str | None, Figures] = {None: _figures(result)}
     for row in _mappings(result.get("columns")):

@@ -7,7 +7,7 @@ from datetime import timedelta
 from driftgate.dashboard.trends import Cell, Point
 from driftgate.decisions.verdicts import MILDEST_FIRST
 
-SHADES = (0.025, 0.05, 0.1, 0.2)
+SHADES = (0.01, 0.025, 0.05, 0.1)
 MOST_ROWS = 100
 
 _RUNS_PER_DATE = 7

@@ -144,6 +144,7 @@ def _standings(
         run = details.get(last.id) if last else None
         findings = run.findings if run else []
         due, upcoming = slots(each.schedule.cron, each.timeout) if each.schedule else (None, None)
+        scheduled = [mark.at for mark in recent if mark.trigger == "schedule"]
         found.append(
             Standing(
                 each.model,
@@ -155,7 +156,7 @@ def _standings(
                 recent,
                 about[each.key] + about[run.origin if run else None],
                 upcoming,
-                due if due and recent and recent[0].at < due else None,
+                due if due and scheduled and scheduled[0] < due else None,
             )
         )
     return found

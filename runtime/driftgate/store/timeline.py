@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -19,7 +19,7 @@ END: Place = (datetime.max.replace(tzinfo=UTC), LARGEST_ID)
 
 _AT = sa.bindparam("at", type_=runs.c.at.type)
 _MARKS = (
-    sa.select(runs.c.id, runs.c.at, runs.c.verdict, runs.c.idle)
+    sa.select(runs.c.id, runs.c.at, runs.c.verdict, runs.c.idle, runs.c.trigger)
     .where(runs.c.model == sa.bindparam("model"), runs.c.monitor == sa.bindparam("monitor"))
     .where(runs.c.at <= _AT, (runs.c.at < _AT) | (runs.c.id < sa.bindparam("id")))
     .order_by(*NEWEST_FIRST)
@@ -36,6 +36,7 @@ class Mark:
     at: datetime
     verdict: Verdict
     idle: bool
+    trigger: Literal["manual", "schedule"]
 
     @property
     def place(self) -> Place:

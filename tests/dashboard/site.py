@@ -1,0 +1,80 @@
+"""A project whose runs are written straight to its store, and its dashboard on a free port."""
+
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import yaml
+
+from driftgate.dashboard.access import Access
+from driftgate.dashboard.app import make_app
+from driftgate.dashboard.server import serving
+from driftgate.dashboard.source import Onlooker
+from driftgate.decisions.inline import table_from_rules
+from driftgate.decisions.verdicts import Finding
+from driftgate.execution.run import Run
+from driftgate.project.snapshot import Snapshot
+from driftgate.project.tickets import TicketPolicy
+from driftgate.project.watching import ProjectWatcher
+from driftgate.signals.outbox import deliver
+from driftgate.signals.queueing import queue_run
+from driftgate.store.connection import Store
+from driftgate.store.runs import add_run
+
+# Schedules here fire once a year, half a year away, so that no test meets a slot by chance.
+NOW = datetime.now(UTC).replace(second=0, microsecond=0)
+FAR_CRON = f"0 0 1 {(NOW.month + 5) % 12 + 1} *"
+TOKEN = "a-token-for-these-tests-only"
+
+
+def snapshot(limit=0.2, version="1"):
+    rules = [{"when": {"column": "-", "psi": f">= {limit}"}, "reason": "It moved"}]
+    table = table_from_rules(rules, "thresholds", None)
+    tables = [{"name": table.name, "dmn": table.source}]
+    return Snapshot({"model": {"snapshot": version}, "monitors": [], "code": [], "tables": tables})
+
+
+def drifted(column="age", severity="fail", **more):
+    return Finding(severity, "It moved", "rule", column=column, values={"p_value": 0.0, "psi": 0.5}, **more)
+
+
+class Site(ExitStack):
+    def __init__(self, folder: Path, store_url=None):
+        super().__init__()
+        self.path, self.top = folder / "driftgate.yaml", {"store": store_url} if store_url else {}
+
+    def start(self, models=None, access=None, scheduler=Onlooker, **top):
+        """`models` gives each model's monitors, with any keys of theirs."""
+        shared = {"baseline": "a.csv", "sample": "b.csv", "schedule": {"cron": FAR_CRON}}
+        defined = {
+            model: shared
+            | {"monitors": {name: {"monitor": "data_drift"} | own for name, own in each.items()}}
+            for model, each in ({"m": {"drift": {}}} if models is None else models).items()
+        }
+        self.path.write_text(yaml.safe_dump({"version": 1, "models": defined} | self.top | top))
+        watcher = ProjectWatcher(self.path)
+        self.store = self.enter_context(closing(Store(watcher.project.store_url)))
+        self.source = scheduler(watcher, self.store)
+        self.url = self.enter_context(serving(make_app(self.source, access or Access()), "127.0.0.1", 0))
+        self.client = self.enter_context(httpx.Client(base_url=self.url, trust_env=False, timeout=60))
+        return self
+
+    def add(self, ago, *findings, key="m/drift", psi=None, judge=None, signal=None, **fields):
+        """A scheduled run from `ago` hours back. With `signal`, its ticket is queued too."""
+        columns = [{"column": name, "psi": value} for name, value in (psi or {"age": 0.01}).items()]
+        judge = judge or snapshot()
+        fields = {"result": {"count": 100, "columns": columns}, "trigger": "schedule"} | fields
+        run = Run(*key.split("/"), NOW - timedelta(hours=ago), judge.id, findings=list(findings), **fields)
+        with self.store.write() as connection:
+            run = add_run(connection, run, judge)
+            if signal:
+                queue_run(connection, self.source.project, run, TicketPolicy((signal,)), run.at)
+        if signal:
+            deliver(self.store, self.source.project, lambda: run.at)
+        return run.id
+
+    def get(self, path, status=200, **query):
+        answer = self.client.get(path, params=query or None)
+        assert answer.status_code == status, answer.text
+        return answer.json() if "json" in answer.headers["content-type"] else answer.text

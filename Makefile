@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/driftgate demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n auto $(PYTEST_ARGS)
+	$(BIN)/pytest -n auto --dist loadfile $(PYTEST_ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -18,6 +18,7 @@ from driftgate.data.labels import labelled_share, with_labels
 from driftgate.data.locations import locate
 from driftgate.data.names import listed
 from driftgate.data.parallel import sized_for
+from driftgate.data.parquet_files import ParquetPart
 from driftgate.data.parts import Batch, KeptPart, Stack
 from driftgate.data.request import Reading, Request
 from driftgate.data.schema import Schema
@@ -72,6 +73,12 @@ class Assets:
     def lineage(self) -> dict[str, dict[str, Any]]:
         """What each asset read. Its fingerprint changes when its content does; a frame has none."""
         return {name: asset.lineage for name, asset in self._assets.items()}
+
+    @property
+    def by_column(self) -> bool:
+        """Whether all of it is Parquet, so that another machine could read only the columns that it needs."""
+        parts = [part for asset in self._assets.values() for part in asset.reading.parts]
+        return all(isinstance(part, ParquetPart) for part in parts)
 
     def baseline_digest(self) -> str | None:
         """A hash of a fixed baseline's content. None for one that moves, or where there is none."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from driftgate.data.progress import report
 
@@ -20,6 +20,9 @@ _FEWEST_ROWS = 20_000
 _MOST_ROWS_IN_WORK = 24_000_000
 
 _threads: ContextVar[int] = ContextVar("threads", default=_MOST_THREADS)
+
+Spreader = Callable[[Callable[[Any], Any], list[Any]], list[Any] | None]
+_spreader: ContextVar[Spreader | None] = ContextVar("spreader", default=None)
 
 
 def cores() -> int:
@@ -38,9 +41,21 @@ def sized_for(rows: int) -> Iterator[None]:
         _threads.set(before)
 
 
+@contextmanager
+def spreading(spreader: Spreader) -> Iterator[None]:
+    """Offers each `map_columns` to `spreader` first, which gives the results, or None to decline."""
+    token = _spreader.set(spreader)
+    try:
+        yield
+    finally:
+        _spreader.reset(token)
+
+
 def map_columns(function: Callable[[T], R], names: Iterable[T], label: str = "Comparing columns") -> list[R]:
     """Calls `function` with each name, several at a time, and returns the results in order."""
     names = list(names)
+    if (spreader := _spreader.get()) and (spread := spreader(function, names)) is not None:
+        return spread
     results: list[R] = []
     for result in in_threads(function, names, min(_threads.get(), len(names)), ahead=len(names)):
         results.append(result)
@@ -59,6 +74,7 @@ def in_threads(
 
     def alone(item: T) -> R:
         _threads.set(1)
+        _spreader.set(None)
         return function(item)
 
     pool = ThreadPoolExecutor(threads, "driftgate")

@@ -24,12 +24,14 @@ def compare(
     *,
     segment_by: str | None = None,
     metadata: Mapping[str, Any] | None = None,
+    executor: Any = None,
 ) -> Run:
     """Compares a sample with a baseline, and judges the result.
 
     `baseline` and `sample` are paths, sources as the project file writes them, or pandas, Polars or Arrow
     frames. `schema` is a path or the schema's JSON; left out, it is inferred. `monitor` is a name, a path,
-    a module or a class, and `thresholds` a `.dmn` file or a rule; either may be a list.
+    a module or a class, and `thresholds` a `.dmn` file or a rule; either may be a list. `executor` is a Dask
+    client or address, over which the columns of large Parquet data are spread.
 
     A wrong schema, monitor, parameter or table raises DriftgateError. Data that cannot be read, or a
     monitor that crashes, gives a run whose verdict is `error`.
@@ -49,7 +51,7 @@ def compare(
         segment_by=segment_by,
         metadata=metadata or {},
     )
-    attempt = execute(Task(registration, datetime.now(UTC)), Registry())
+    attempt = execute(Task(registration, datetime.now(UTC), cluster=executor), Registry())
     if attempt.refusal:
         raise attempt.refusal
     return attempt.run

@@ -3,6 +3,7 @@
 import time
 import traceback
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from driftgate.data.assets import open_assets
@@ -12,6 +13,7 @@ from driftgate.execution import shortfalls
 from driftgate.execution.measuring import assess
 from driftgate.execution.reading import Data, Opener, open_data
 from driftgate.execution.setup import Setup, load_setup
+from driftgate.execution.spreading import open_spread
 from driftgate.execution.task import Attempt, Stage, Task, failed
 from driftgate.plugins.registry import Registry
 from driftgate.project.snapshot import Snapshot
@@ -31,6 +33,8 @@ def execute(
     stage: Stage = "setup"
     snapshot, clean = None, False
     known: dict[str, Any] = {}
+    if task.cluster:
+        opener = partial(open_spread, task.cluster)
     try:
         setup = setup or load_setup(task.registration, registry)
         clean = all(part.monitor.builtin for part in setup.parts)
@@ -46,7 +50,8 @@ def execute(
             else:
                 known["judged_by"] = setup.judges
             stage = "monitor"
-            attempt = Attempt(task.run(**known | _judged(setup, data, task)))
+            judged = _judged(setup, data, task)
+            attempt = Attempt(task.run(**known | {"notes": _notes(setup, data)} | judged))
     except DriftgateError as error:
         output = getattr(error, "output", "") + getattr(error, "traceback", "")
         attempt = failed(task, error, stage, **known, output=output)

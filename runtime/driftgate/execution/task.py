@@ -50,11 +50,14 @@ class Past:
 
 @dataclass(frozen=True)
 class Task:
+    """`cluster` is a Dask client or address, over which a large run spreads its columns."""
+
     registration: Registration
     at: datetime
     trigger: Literal["manual", "schedule"] = "manual"
     past: Past = field(default_factory=Past)
     project_folder: Path | None = None
+    cluster: Any = None
 
     def run(self, **found: Any) -> Run:
         registration = self.registration

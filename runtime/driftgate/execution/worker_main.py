@@ -34,7 +34,7 @@ def work(pipe: Connection, scratch: str, environment: dict[str, str]) -> None:
     def progress(label: str, done: int, total: int) -> None:
         nonlocal last_sent
         with sending:
-            if time.monotonic() - last_sent > _PROGRESS_SECONDS:
+            if not done or time.monotonic() - last_sent > _PROGRESS_SECONDS:
                 last_sent = time.monotonic()
                 pipe.send((label, done, total))
 

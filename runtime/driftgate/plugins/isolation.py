@@ -79,7 +79,7 @@ def loaded_file(file: Path, sources: Mapping[Path, str]) -> Iterator[ModuleType]
         # For child processes, which do not inherit the finder.
         sys.path.append(str(folder))
         # As a package, the file can also say `from . import helpers`.
-        loader = _ExactLoader(name, file, sources)
+        loader = ExactLoader(name, file, sources)
         spec = spec_from_file_location(name, file, loader=loader, submodule_search_locations=[str(folder)])
         assert spec is not None
         module = sys.modules[name] = module_from_spec(spec)
@@ -101,11 +101,11 @@ class Neighbours:
             sys.path_importer_cache.pop(entry, None)
         spec = PathFinder.find_spec(name, entries)
         if spec and spec.origin and isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _ExactLoader(name, Path(spec.origin), self._sources)
+            spec.loader = ExactLoader(name, Path(spec.origin), self._sources)
         return spec
 
 
-class _ExactLoader(SourceFileLoader):
+class ExactLoader(SourceFileLoader):
     """Runs the text that the snapshot holds. Cached bytecode could hide an edit made within a second."""
 
     def __init__(self, name: str, file: Path, sources: Mapping[Path, str]) -> None:

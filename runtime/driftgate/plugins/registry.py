@@ -44,7 +44,11 @@ class Registry:
 
     def sources(self, ref: Reference, base: Path = Path()) -> dict[str, str]:
         """What `monitor(ref, base).sources` would be, without running any of the monitor's code."""
-        return self._find(ref.partition("==")[0].strip() if isinstance(ref, str) else ref, base)[1].sources
+        return self.code(ref, base).sources
+
+    def code(self, ref: Reference, base: Path = Path()) -> Code:
+        """Where a monitor's code is, without running any of it."""
+        return self._find(ref.partition("==")[0].strip() if isinstance(ref, str) else ref, base)[1]
 
     def names(self) -> list[str]:
         """The names of the installed monitors. None of them is imported."""

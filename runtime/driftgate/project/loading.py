@@ -65,6 +65,7 @@ def load_project(path: Path) -> Project:
         broken=tuple(broken),
         scheduler=_settings(root, signals),
         includes=includes,
+        cluster=root.get("executor", {}).get("dask"),
     )
 
 

@@ -104,6 +104,7 @@ class Project:
     broken: tuple[BrokenFile, ...] = ()
     scheduler: SchedulerSettings = SchedulerSettings()
     includes: tuple[str, ...] = ()
+    cluster: str | None = None
 
     @property
     def store_url(self) -> str:

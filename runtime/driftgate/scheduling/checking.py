@@ -54,6 +54,12 @@ def check_project(project: Project, now: datetime, connect: bool) -> list[Checke
         checked.append(Checked("store"))
         with checked[-1].noting_errors():
             check_store(project.store_url, connect)
+    if connect and project.cluster:
+        from driftgate.execution.cluster import check_cluster
+
+        checked.append(Checked("executor"))
+        with checked[-1].noting_errors():
+            check_cluster(project.cluster)
     if registry.problems:
         checked.append(Checked("plugins", warnings=[str(problem) for problem in registry.problems]))
     return checked

@@ -10,8 +10,8 @@ import psutil
 
 from driftgate.execution.run import Run
 from driftgate.execution.task import Attempt, Task
-from driftgate.execution.workers import Workers
 from driftgate.project.model import Project
+from driftgate.scheduling.executors import workers_for
 from driftgate.scheduling.planning import scheduled_by_key
 from driftgate.scheduling.recording import record, task_for
 from driftgate.store import slots
@@ -35,7 +35,7 @@ class Instance:
 
     def __init__(self, store: Store, project: Project, clock: Clock) -> None:
         self._store, self._clock = store, clock
-        self._workers = Workers(project.scheduler.workers, warm=True)
+        self._workers = workers_for(project, warm=True)
         self._owner = f"{_process_name(psutil.Process())} {uuid.uuid4().hex}"
         self._running: dict[tuple[str, datetime], Slot] = {}
         self._ended: list[tuple[Task, Attempt]] = []

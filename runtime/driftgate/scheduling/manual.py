@@ -7,8 +7,8 @@ from functools import cache
 
 from driftgate.data.progress import report
 from driftgate.execution.task import Attempt, Task
-from driftgate.execution.workers import Workers
 from driftgate.project.model import Project, Registration
+from driftgate.scheduling.executors import workers_for
 from driftgate.scheduling.instance import real_time
 from driftgate.scheduling.recording import record, task_for
 from driftgate.signals.outbox import deliver
@@ -24,7 +24,7 @@ def run_now(project: Project, registrations: list[Registration], at: datetime, s
         if store_exists(project.store_url):
             with store().read() as connection:
                 waiting = [task_for(connection, project, task.registration, at, "manual") for task in waiting]
-        with closing(Workers(project.scheduler.workers, warm=len(waiting) > 2)) as workers:
+        with closing(workers_for(project, warm=len(waiting) > 2)) as workers:
             while waiting or workers.busy:
                 while waiting and workers.has_room:
                     workers.start(waiting.pop())

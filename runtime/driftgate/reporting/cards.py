@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from driftgate.reporting.theme import Spec
 
@@ -31,14 +31,14 @@ def guarded(title: str, draw: Callable[..., Card | Iterable[Card]], *data: Any, 
         return [Card(title, note=f"Not drawn: {expected}. The raw JSON has it.")]
 
 
-def is_number(value: Any) -> bool:
+def is_number(value: Any) -> TypeGuard[float]:
     """Whether it is a number that an axis can hold."""
     return type(value) in (int, float) and abs(value) < 1e300
 
 
 def number(value: Any) -> float | None:
     if value is None or is_number(value):
-        return value  # type: ignore[no-any-return]
+        return value
     raise TypeError(value)
 
 

@@ -96,13 +96,16 @@ def _keys(columns: list[Column], result: Mapping[str, Any]) -> list[str]:
     values = defaultdict(set)
     for column in columns:
         for key, value in column.row.items():
-            if isinstance(value, str | int | float) and key not in _UNLISTED and not key.startswith("raw_"):
+            is_new = key not in _UNLISTED and not key.startswith("raw_") and value != column.name
+            if is_new and isinstance(value, str | int | float):
                 values[key].add(value)
     read = [key for column in columns for finding in column.findings for key in finding.values]
     named = [key for key in values if any(f"{column.name}_{key}" in result for column in columns)]
     rest = [key for key in values if len(values) <= _MOST_KEYS or len(values[key]) > 1 or not columns[1:]]
-    wanted = [*_FIRST_KEYS, *read, *named, *rest] if "psi" in values else [*rest, *read]
-    return [key for key in dict.fromkeys(wanted) if key in values][:_MOST_KEYS]
+    wanted = [key for key in dict.fromkeys([*_FIRST_KEYS, *read, *named, *rest]) if key in values][
+        :_MOST_KEYS
+    ]
+    return wanted if "psi" in values else [key for key in values if key in wanted]
 
 
 def distribution_cards(columns: Sequence[Column], result: Mapping[str, Any]) -> dict[str, Card]:

@@ -31,14 +31,15 @@ class Bar:
 
 def figures(result: Mapping[str, Any], columns: Sequence[Column]) -> dict[str, Any]:
     """The result's single values, less those that the columns' table repeats."""
-    names = {column.name for column in columns if column.kind == "Column"}
+    rows = {column.name: column.row for column in columns if column.kind == "Column"}
     return {
         key: ", ".join(map(shown, value)) if isinstance(value, list) else value
         for key, value in result.items()
         if _is_figure(value)
         and key not in ("notes", "correction")
         and not key.startswith("generic_")
-        and not (names and (owner(key, names) or _EXTREME.match(key)))
+        and not (rows and _EXTREME.match(key))
+        and not ((name := owner(key, rows)) and value in rows[name].values())
     }
 
 
@@ -65,7 +66,7 @@ def test_cards(
         told |= set() if suffix is None else {suffix[1:], *(name + suffix for name in values)}
         metric = str(test.get("metric", ""))
         if bars:
-            named.append(_card(f"{test['test_name']} {_spelt(metric)}".strip(), metric, bars))
+            named.append(_card(_title(str(test["test_name"]), metric), metric, bars))
     leading, others = [], []
     for key in inputs_of(tables):
         if key in told:
@@ -83,9 +84,11 @@ def test_cards(
                 for each in columns
                 if is_number(each.row.get(key))
             ]
+        # A rule that found nothing is worth a chart where it tells columns apart, or has no better picture.
+        telling = len({bar.value for bar in bars}) > 1 or (len(bars) == 1 and "distributions" not in result)
         if key in ("psi", "p_value") and bars:
             leading.append(_card(key, key, bars))
-        elif len(bars) == 1 or len({bar.value for bar in bars}) > 1 or any(bar.severity for bar in bars):
+        elif telling or (bars and key in result) or any(bar.severity for bar in bars):
             card = _card(key, key, bars)
             others += [card] if card.spec and card.spec["datasets"]["marks"] else []
     return sorted([*leading, *named, *others], key=lambda card: -_rank(card.severity))
@@ -96,17 +99,18 @@ def gauge_card(title: str, bars: Sequence[Bar], note: str = "", logarithmic: boo
         return abs(log10(min(max(value, _LEAST_P_VALUE), 1))) if logarithmic else value
 
     rows, marks = [], []
-    lines: dict[Limit, None] = {}
+    lines: set[tuple[Limit, ...]] = set()
     for position, bar in enumerate(bars):
-        key = charts.keyed(position, bar.name)
+        key, held_to = charts.keyed(position, bar.name), tuple(dict.fromkeys(bar.limits()))
         row = {"key": key, "name": label(bar.name), "length": length(bar.value), "text": shown(bar.value)}
         rows.append(row | {"tone": bar.severity or "baseline"})
-        for limit in bar.limits():
-            marks.append({"key": key, "length": length(limit.value), "tone": limit.severity})
-            lines[limit] = None
-    listed = ", ".join(f"{limit.severity} at {shown(limit.value)}" for limit in lines)
+        marks += [{"key": key, "length": length(limit.value), "tone": limit.severity} for limit in held_to]
+        lines |= {held_to} if held_to else set()
+    listed = [", ".join(f"{limit.severity} at {shown(limit.value)}" for limit in each) for each in lines]
     drawn = (
-        "Lines mark each one's own thresholds." if len(lines) > 4 else f"Lines: {listed}." if lines else ""
+        "Each has its own lines: dashed warns, solid fails."
+        if listed[1:]
+        else "".join(f"Lines: {each}." for each in listed)
     )
     severity = max((bar.severity for bar in bars), key=_rank, default=None)
     return Card(title, charts.gauges(rows, marks, logarithmic), f"{drawn} {note}".strip(), severity=severity)
@@ -161,8 +165,9 @@ def _suffix(values: Mapping[str, float], result: Mapping[str, Any], taken: set[s
     return None
 
 
-def _spelt(metric: str) -> str:
-    return metric.replace("p_value", "p-value").replace("_", " ")
+def _title(test: str, metric: str) -> str:
+    spelt = metric.replace("p_value", "p-value").replace("_", " ")
+    return test if spelt.lower() in test.lower() else f"{test} {spelt}"
 
 
 def _rank(severity: str | None) -> int:

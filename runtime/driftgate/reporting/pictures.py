@@ -26,6 +26,7 @@ def picture_cards(result: Mapping[str, Any], columns: Sequence[Column]) -> list[
     cards = guarded("pictures", _by_monitor, result.get("pictures", {}))
     if "distributions" not in result:
         cards += guarded("columns", _paired, columns)
+    cards += [card for each in columns[:_MOST_PAIRS] for card in _values(each)]
     if result.get("correlation_changes"):
         cards += guarded("correlation_changes", _correlations, result["correlation_changes"])
     if is_number(result.get("record_count")):
@@ -58,7 +59,7 @@ def _buckets(name: str, stability: Mapping[str, Any]) -> list[Card]:
         Card(
             name,
             spec,
-            f"Share of rows in each bucket. Stability index: {shown(stability['stability_index'])}.",
+            f"Stability index: {shown(stability['stability_index'])}.",
         )
     ]
 
@@ -80,7 +81,7 @@ def _points(sides: Sides, x: str, y: str) -> dict[str, list[tuple[float, Any]]]:
 def _roc(sides: Sides) -> Card:
     axes = amount("x", "false positive rate", "~%"), amount("y", "true positive rate", "~%")
     spec = charts.lines(_points(sides, "false_positive_rate", "true_positive_rate"), *axes, [(0, 0), (1, 1)])
-    return Card("ROC curve", spec, "Higher is better. The dashed line is a guess.")
+    return Card("ROC curve", spec, "Higher is better. The dashed line is what chance gives.")
 
 
 def _lift(sides: Sides) -> Card:
@@ -128,15 +129,15 @@ def _parity(columns: Sides) -> Iterator[Card]:
     rates = ("positive_rate", "false_positive_rate", "false_negative_rate")
     for column, each in columns.items():
         groups = each["groups"][:40]
-        for kind in ("impact_parity", "statistical_parity"):
+        for kind, what in (("impact_parity", "rate"), ("statistical_parity", "number")):
             ratios = [Bar(row["group"], row[kind], None, list) for row in groups if is_number(row[kind])]
-            what = "rate" if kind == "impact_parity" else "number"
             note = f"Each group's {what} of positive predictions over that of {each['reference']}."
-            if ratios:
-                card = gauge_card(
-                    f"{column}: {kind.replace('_', ' ')}", ratios, f"{note} Shaded: 0.8 to 1.25."
-                )
-                yield replace(card, spec=charts.shaded(card.spec or {}, 0.8, 1.25))
+            card = gauge_card(f"{column}: {kind.replace('_', ' ')}", ratios, note)
+            if ratios and what == "rate":
+                band = charts.shaded(card.spec or {}, 0.8, 1.25)
+                yield replace(card, spec=band, note=f"{note} Shaded: the usual band, 0.8 to 1.25.")
+            elif ratios:
+                yield replace(card, note=f"{note} It depends on the groups' sizes.")
         known = [rate for rate in rates if any(row.get(rate) is not None for row in groups)]
         rows = [[row["group"], row["rows"], *(percent(row.get(rate)) for rate in known)] for row in groups]
         headings = ["", "rows", *(rate.removesuffix("_rate").replace("_", " ") for rate in known)]
@@ -158,6 +159,14 @@ def _paired(columns: Sequence[Column]) -> Iterator[Card]:
             series = {side: [pairs[name][index] for name in top] for index, side in enumerate(SIDES)}
             note = f"The {len(top)} of {len(pairs):,} that changed most." if len(pairs) > len(top) else ""
             yield Card(title, charts.bars(top, series, format=format), note)
+
+
+def _values(column: Column) -> list[Card]:
+    """Each of the `metric` monitor's aggregates has its own units, so each has its own chart."""
+    values = {side: column.row.get(f"{side}_value") for side in SIDES}
+    tones = {"baseline": None, "sample": column.severity}
+    bars = [Bar(side, value, tones[side], list) for side, value in values.items() if is_number(value)]
+    return [gauge_card(column.name, bars)] if len(bars) == len(SIDES) else []
 
 
 def _correlations(changes: Sequence[Mapping[str, Any]]) -> Card:

@@ -35,7 +35,7 @@ def worst_picture(run: Run, snapshot: Snapshot | None) -> bytes | None:
         "spacing": 30,
         "resolve": {"scale": dict.fromkeys(("color", "strokeDash", "yOffset"), "independent")},
     }
-    # The renderer is native code with an engine of its own. Apart, it cannot crash, hang or swell the scheduler.
+    # The renderer is native code. In its own process it cannot crash, hang or swell the scheduler.
     command = [sys.executable, "-P", "-c", _DRAW]
     done = subprocess.run(command, input=json.dumps(spec).encode(), capture_output=True, timeout=_SECONDS)
     if done.returncode:

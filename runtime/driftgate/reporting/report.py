@@ -86,7 +86,10 @@ def _problems(findings: Sequence[Finding]) -> list[list[Finding]]:
 def _spelt(value: Any) -> str:
     """A setting or a piece of lineage, on one line."""
     if isinstance(value, dict):
-        return "; ".join(f"{key}: {_spelt(inner)}" for key, inner in value.items() if inner is not None)
+        return (
+            "; ".join(f"{key}: {_spelt(inner)}" for key, inner in value.items() if inner is not None)
+            or "none"
+        )
     if isinstance(value, list):
-        return ", ".join(map(_spelt, value))
+        return ", ".join(map(_spelt, value)) or "none"
     return value if isinstance(value, str) else json.dumps(value, default=str)

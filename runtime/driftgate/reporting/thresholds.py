@@ -14,7 +14,6 @@ from driftgate.project.snapshot import Snapshot
 
 _NOT_COMPUTED = -99  # ModelOp's tables test for it; it is no threshold.
 _NOTHING = Scope({})
-_PICKS_A_ROW = ("column", "role", "data_class", "status")
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def limits(
     tables: Sequence[Table], metric: str, column: str | None = None, row: Mapping[str, Any] | None = None
 ) -> list[Limit]:
     """The numbers that rules compare a flat key with or, given `column`, a key of that column's `row`."""
-    known = {key: value for key, value in (row or {}).items() if key in _PICKS_A_ROW}
+    known = {key: value for key, value in (row or {}).items() if isinstance(value, str)}  # These pick rules.
     known |= {} if column is None else {"column": column}
     found: dict[float, str] = {}
     for decision in (decision for table in tables for decision in table.decisions):

@@ -41,11 +41,12 @@ def view_of(result: Mapping[str, Any], findings: Sequence[Finding], most: int | 
     every = columns_of(result, findings)
     columns = every[:most]
     drawn = bucket_cards(result, columns) | distribution_cards(columns, result)
+    singles = [(key, value, severity_on(findings, key)) for key, value in figures(result, every).items()]
     return View(
         columns,
         listings(columns, result),
         {column.name: drawn[column.name] for column in columns if column.name in drawn},
-        [(key, value, severity_on(findings, key)) for key, value in figures(result, every).items()],
+        sorted(singles, key=lambda single: (single[2] is None, single[1] is None)),
         [*picture_cards(result, every), *generic_cards(result)],
     )
 

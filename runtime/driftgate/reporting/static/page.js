@@ -100,6 +100,7 @@
     });
   }
   new Set([...lists.keys()].map((list) => list.closest("section"))).forEach(refresh);
+  document.documentElement.classList.add("ready");
   for (const input of all("[data-filter]")) input.addEventListener("input", () => refresh(input.closest("section")));
 
   // Links within the page are followed here: their target may be folded away, and in a notebook's frame

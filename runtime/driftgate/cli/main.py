@@ -11,6 +11,8 @@ import typer
 
 from driftgate.cli import (
     accept,
+    backtest,
+    calibrate,
     check,
     demo,
     init,
@@ -45,6 +47,8 @@ for command in (
     tickets.tickets,
     tickets.mute,
     accept.accept,
+    backtest.backtest,
+    calibrate.calibrate,
     schedule.prune,
     monitors.monitors,
     new_monitor.new_monitor,

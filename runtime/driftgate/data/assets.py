@@ -1,7 +1,7 @@
 """Opens all the data of one run."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -86,6 +86,9 @@ class Assets:
         return None if baseline is None or baseline.request.source.windowed else baseline.digest
 
 
+Select = Callable[[Request, Reading, Stack, Schema], Asset]
+
+
 @contextmanager
 def open_assets(
     sources: Mapping[str, Any],
@@ -94,8 +97,14 @@ def open_assets(
     timezone: str = "UTC",
     labels: Source | None = None,
     baseline_at: datetime | None = None,
+    read: Callable[[Request, Any, str], Reading] | None = None,
+    select: Select | None = None,
 ) -> Iterator[Assets]:
-    """Each source is a Source or a frame. The datasets can be read until the block ends."""
+    """Each source is a Source or a frame. The datasets can be read until the block ends.
+
+    A replay of many runs brings a `read` and a `select` that remember, in place of the plain ones.
+    """
+    read, select = read or read_source, select or select_rows
     given = {name: _located(source, sources.get("sample")) for name, source in sources.items()}
     windows = _windows(given, at, timezone, labels, baseline_at)
     with ExitStack() as stack:
@@ -107,14 +116,14 @@ def open_assets(
             return Request(source, schema, window, zone, spool, stack, prune and not placed)
 
         requests = {name: request(source, windows[name]) for name, source in given.items()}
-        readings = {name: _read(each, sources[name], name) for name, each in requests.items()}
+        readings = {name: read(each, sources[name], name) for name, each in requests.items()}
         if labels:
             spanned = [window for window in windows.values() if window]
             own = own_window(labels, at, timezone)
             requests["labels"] = request(labels, own or _spanning(spanned), prune=bool(own))
-            readings["labels"] = _read(requests["labels"], labels, "labels")
+            readings["labels"] = read(requests["labels"], labels, "labels")
         stack.enter_context(sized_for(sum(part.rows for each in readings.values() for part in each.parts)))
-        yield _assembled(requests, readings, schema, bool(labels))
+        yield _assembled(requests, readings, schema, bool(labels), select)
 
 
 def _located(source: Any, sample: Any) -> Source:
@@ -151,7 +160,7 @@ def _spanning(windows: list[Window]) -> Window | None:
     return Window(min(each.start for each in windows), max(each.end for each in windows), windows[0].zone)
 
 
-def _read(request: Request, given: Any, name: str) -> Reading:
+def read_source(request: Request, given: Any, name: str) -> Reading:
     source = request.source
     if not isinstance(given, Source):
         table = frame_table(given, f"the {name}")
@@ -171,8 +180,16 @@ def _read(request: Request, given: Any, name: str) -> Reading:
     return read_files(location, request)
 
 
+def select_rows(request: Request, reading: Reading, stack: Stack, schema: Schema) -> Asset:
+    return Asset(request, reading, selected(dataset_of(stack, schema), request))
+
+
 def _assembled(
-    requests: Mapping[str, Request], readings: Mapping[str, Reading], schema: Schema | None, labelled: bool
+    requests: Mapping[str, Request],
+    readings: Mapping[str, Reading],
+    schema: Schema | None,
+    labelled: bool,
+    select: Select,
 ) -> Assets:
     def stack(name: str, known: Schema | None) -> Stack:
         where = requests[name].source.label if readings[name].lineage else f"the {name}"
@@ -191,7 +208,7 @@ def _assembled(
         dated = bool(schema.with_role("prediction_date"))
         requests = {name: replace(each, schema=schema if dated else None) for name, each in requests.items()}
     assets = {
-        name: Asset(request, readings[name], selected(dataset_of(stack(name, schema), schema), request))
+        name: select(request, readings[name], stack(name, schema), schema)
         for name, request in requests.items()
     }
     datasets = {name: asset.dataset for name, asset in assets.items() if not (labelled and name == "labels")}

@@ -1,0 +1,153 @@
+"""`backtest`: what a schedule would have said of the past."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from driftgate.cli.options import DEFAULT_PROJECT, AsJson, ProjectFile, Target, moment, print_json
+from driftgate.cli.terminal import badge, plain, print_table, progress_bar, say, when
+from driftgate.errors import DriftgateError
+
+if TYPE_CHECKING:
+    from driftgate.project.model import Registration
+    from driftgate.scheduling.backtest import Backtest, Story
+
+From = Annotated[
+    str, typer.Option("--from", metavar="TIME", help="The period's start; UTC unless it has an offset.")
+]
+To = Annotated[
+    str | None, typer.Option("--to", metavar="TIME", help="Its end; a date counts whole. Left out: now.")
+]
+
+_BRIEF = 20
+
+
+def backtest(
+    start: From,
+    target: Target = None,
+    end: To = None,
+    thresholds: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A .dmn table, in place of the monitor's own.")
+    ] = None,
+    compare: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A second table to replay, or 'default'.")
+    ] = None,
+    project_file: ProjectFile = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Replay a schedule over past data. Sends nothing, and stores nothing."""
+    from driftgate.scheduling import backtest as backtesting
+
+    first, last = period(start, end)
+    registrations = replayable(project_file, target)
+    if thresholds:
+        registrations = [replace(each, thresholds=_tables(thresholds)) for each in registrations]
+    second = _tables(compare) if compare else None
+    with progress_bar():
+        done = [backtesting.backtest(each, first, last, second) for each in registrations]
+    if as_json:
+        print_json([each.to_json() for each in done])
+        return
+    for each in done:
+        _print_backtest(each)
+
+
+def period(start: str, end: str | None) -> tuple[datetime, datetime]:
+    """Its first and last instants."""
+    first, last = moment(start), moment(end) or datetime.now(UTC)
+    assert first
+    if end and len(end.strip()) <= len("2026-01-31"):
+        last += timedelta(days=1) - timedelta.resolution
+    if last < first:
+        raise DriftgateError(f"the period ends before it starts: {when(first)} to {when(last)}")
+    return first, last
+
+
+def replayable(project_file: Path, target: str | None) -> list["Registration"]:
+    """The target's monitors that have a past. It is an error if none has."""
+    from driftgate.project.loading import load_project
+    from driftgate.scheduling.backtest_replay import schedule_of
+
+    project = load_project(project_file)
+    if project.broken and target is None:
+        raise project.broken[0].error
+    chosen, refusals = [], []
+    for registration in project.select(target):
+        try:
+            schedule_of(registration)
+            chosen.append(registration)
+        except DriftgateError as error:
+            refusals.append(error)
+    if not chosen:
+        raise refusals[0] if refusals else DriftgateError("the project has no model", str(project_file))
+    for refusal in refusals:
+        say(plain(f"Left out: {refusal.what}.", "dim"), stderr=True)
+    return chosen
+
+
+def _tables(paths: list[Path]) -> tuple[Path, ...]:
+    return () if paths == [Path("default")] else tuple(paths)
+
+
+def _print_backtest(done: "Backtest") -> None:
+    from driftgate.cli.run_view import headline
+
+    steps = done.story.steps
+    span = f"{len(steps):,} runs, {when(steps[0].run.at)} to {when(steps[-1].run.at)}"
+    say(plain(done.registration.key, "bold"), f"  {span}")
+    for story in (done.story, *([done.compared] if done.compared else [])):
+        _print_story(story)
+    if done.compared:
+        say(f"\nThe tables differ on {len(done.differences):,} of {len(steps):,} runs.")
+        rows = [
+            (when(a.run.at), badge(a.run.verdict), badge(b.run.verdict), headline(b.run) or headline(a.run))
+            for a, b in done.differences
+        ]
+        _print_some(["run", _name(done.story), _name(done.compared), "finding"], rows)
+    say(plain("\nNothing was sent or stored.", "dim"))
+
+
+def _print_story(story: "Story") -> None:
+    from driftgate.cli.run_view import headline
+
+    tickets, runs = story.tickets, {step.run.at: step.run for step in story.steps}
+    counts = ", ".join(f"{count:,} {verdict}" for verdict, count in story.verdicts.items() if count)
+    say("\n", plain(_name(story), "bold"), f": {counts or 'no window had rows'}")
+    _print_some(["from", "runs", "verdict", "first finding"], list(_stretches(story)))
+    say(f"{len(tickets):,} ticket{'' if len(tickets) == 1 else 's'} would have opened.")
+    rows = [
+        (
+            when(ticket.opened),
+            when(ticket.resolved) if ticket.resolved else "still open",
+            len(ticket.reopened),
+            headline(runs[ticket.opened]),
+        )
+        for ticket in tickets
+    ]
+    _print_some(["opened", "resolved", "reopened", "finding"], rows)
+
+
+def _stretches(story: "Story") -> Iterator[tuple[object, ...]]:
+    """Runs in a row that share a verdict other than `pass`."""
+    from driftgate.cli.run_view import headline
+
+    for verdict, steps in groupby(story.steps, lambda step: step.run.verdict):
+        runs = [step.run for step in steps]
+        if verdict != "pass":
+            yield when(runs[0].at), len(runs), badge(verdict), headline(runs[0])
+
+
+def _print_some(headings: list[str], rows: Sequence[Sequence[object]]) -> None:
+    if rows:
+        print_table(headings, rows[:_BRIEF])
+    if len(rows) > _BRIEF:
+        say(plain(f"and {len(rows) - _BRIEF:,} more; --json gives them all", "dim"))
+
+
+def _name(story: "Story") -> str:
+    return " + ".join(story.tables) or "no table"

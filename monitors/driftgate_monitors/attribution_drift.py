@@ -16,8 +16,8 @@ from scipy import special
 from driftgate import Dataset, DriftgateError, Job, Parameter, default_table, map_columns
 
 from .quality.coverage import Row, with_notes
-from .quality.rows import magnitudes
 from .statistics.numbers import Floats
+from .statistics.rows import numbers
 
 VERSION = "1"
 PARAMETERS = {
@@ -108,7 +108,7 @@ def _sizes(dataset: Dataset, name: str) -> Floats:
         if dataset.arrow(name).null_count == len(dataset):
             return np.zeros(len(dataset))
         raise DriftgateError(f"the attributions in '{name}' are not numerical", dataset.where)
-    return np.fmax(abs(magnitudes(dataset, name)[0]), 0)
+    return np.fmax(abs(numbers(dataset, name)), 0)
 
 
 def _side(dataset: Dataset, names: list[str]) -> _Side | None:

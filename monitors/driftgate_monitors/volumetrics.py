@@ -11,8 +11,8 @@ from driftgate import Dataset, DriftgateError, Job, Parameter, add_test, default
 
 from .quality.counts import count_changed
 from .quality.identifiers import matched_rows
-from .quality.rows import to_numpy
 from .statistics.numbers import Floats
+from .statistics.rows import filled
 
 VERSION = "1"
 PARAMETERS = {
@@ -90,7 +90,7 @@ def _times(dataset: Dataset, job: Job) -> Floats:
         except pa.ArrowInvalid:
             fix = "Give a name such as Europe/Paris."
             raise DriftgateError(f"the parameter 'timezone' cannot be '{zone}'", fix=fix) from None
-    return np.asarray(to_numpy(pc.cast(times, pa.int64()), 0) / 1e6)
+    return np.asarray(filled(pc.cast(times, pa.int64()), 0, np.int64) / 1e6)
 
 
 def _volume(baseline: Dataset | None, sample: Dataset, times: Floats, job: Job) -> dict[str, Any]:

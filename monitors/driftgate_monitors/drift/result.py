@@ -7,6 +7,10 @@ from typing import Any
 
 from driftgate import Dataset, Field, Parameter, add_test, map_columns
 
+from ..causes.effects import size_of, weights_of
+from ..causes.swaps import swaps
+from ..causes.where import MOST_COLUMNS, locate
+from ..quality.coverage import listed
 from ..statistics.pairs import mass_per_weight
 from .column import Compared, compare_column, row_keys
 from .named_tests import DEFAULT_TESTS, TESTS, Metric
@@ -25,7 +29,7 @@ PARAMETERS = {
         help="How each row's p_value is corrected for the number of columns and segments.",
     ),
 }
-_COLUMNS_IN_A_NOTE = 20
+_WORTH_LOCATING = 0.05
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ def compare_fields(
     baseline: Dataset, sample: Dataset, fields: Sequence[Field], parameters: Mapping[str, Any], names: Names
 ) -> dict[str, Any]:
     tests = _tests(parameters)
+    weights = weights_of(baseline.schema, fields, parameters.get("importances", {}))
     scales = mass_per_weight(baseline), mass_per_weight(sample)
     compare = partial(compare_column, baseline, sample, tests, scales)
     compared: list[Compared] = map_columns(compare, [field.name for field in fields])
@@ -47,6 +52,7 @@ def compare_fields(
     if all(row["status"] == "absent" for row in rows):
         # Each may be left out, but a run that compared nothing must not pass.
         rows = [row | {"status": "missing"} for row in rows]
+    _explain(baseline, sample, rows, compared, weights)
     result: dict[str, Any] = {names.category: []}
     for type in tests:
         test = TESTS[type]
@@ -80,6 +86,30 @@ def emitted(fields: Sequence[Field], parameters: Mapping[str, Any], names: Names
     return {"keys": keys, "columns": row_keys(tests)}
 
 
+def _explain(
+    baseline: Dataset,
+    sample: Dataset,
+    rows: list[dict[str, Any]],
+    compared: list[Compared],
+    weights: Mapping[str, float],
+) -> None:
+    """Adds to the rows what takes several columns to see."""
+    looks = {column.row["column"]: column.looks for column in compared if column.looks}
+    swapped = swaps(looks)
+    for row in rows:
+        row["effect"] = size_of(row) * weights[row["column"]]
+        row["cause"] = swapped.get(row["column"], row["cause"])
+    changed = [
+        row["column"]
+        for row in sorted(rows, key=lambda row: -row["effect"])
+        if (row["cause"] or row["column"] in looks) and size_of(row) >= _WORTH_LOCATING
+        if row["status"] == "ok" and row["column"] not in swapped
+    ]
+    places = locate(baseline, sample, changed[:MOST_COLUMNS])
+    for row in rows:
+        row["where"] = places.get(row["column"])
+
+
 def _tests(parameters: Mapping[str, Any]) -> list[str]:
     return [type for type in TESTS if type in parameters["tests"]]
 
@@ -110,7 +140,6 @@ def _notes(compared: list[Compared]) -> Iterator[str]:
     columns: dict[str, list[str]] = {}
     for column in compared:
         for note in column.notes:
-            columns.setdefault(note, []).append(f"'{column.row['column']}'")
+            columns.setdefault(note, []).append(column.row["column"])
     for note, names in columns.items():
-        more = len(names) - _COLUMNS_IN_A_NOTE
-        yield note.format(", ".join(names[:_COLUMNS_IN_A_NOTE]) + (f" and {more:,} more" if more > 0 else ""))
+        yield note.format(listed(names))

@@ -12,10 +12,11 @@ from scipy import special
 
 from driftgate import Dataset, Field, NumericalColumn, map_columns
 
-from ..quality.rows import magnitudes, shuffled, to_numpy
+from ..quality.fingerprints import shuffled
 from ..statistics.numbers import Floats
 from ..statistics.pairs import NumericalPair, pair_up
 from ..statistics.rounding import without_rounding_noise
+from ..statistics.rows import as_floats, magnitudes, places
 
 _CATEGORIES = 32
 
@@ -67,12 +68,13 @@ def _column(baseline: Dataset, sample: Dataset, field: Field) -> tuple[Floats, F
     if field.data_class == "categorical":
         codes = _by_frequency([dataset.categories(field.name) for dataset in (baseline, sample)])
         return codes, codes
-    sides = [magnitudes(dataset, field.name) for dataset in (baseline, sample)]
-    values, kinds = (np.concatenate(parts) for parts in zip(*sides, strict=True))
+    stored = np.concatenate([as_floats(dataset, field.name) for dataset in (baseline, sample)])
     # Otherwise a side that was stored as float32 would be told by that alone.
-    values = _without_noise(values, len(baseline))
-    ranks = np.where(np.isnan(values), np.nan, np.unique(values, return_inverse=True)[1])
-    return np.where(kinds, -kinds, ranks), values
+    values = _without_noise(magnitudes(stored.copy(), field), len(baseline))
+    cells = np.where(np.isnan(values), np.nan, np.unique(values, return_inverse=True)[1])
+    special = np.isnan(values) & ~np.isnan(stored)
+    cells[special] = -1 - np.unique(stored[special].astype(np.float32), return_inverse=True)[1]
+    return cells, values
 
 
 def _without_noise(values: Floats, first: int) -> Floats:
@@ -91,6 +93,6 @@ def _without_noise(values: Floats, first: int) -> Floats:
 def _by_frequency(sides: list[pa.DictionaryArray]) -> Floats:
     """0 for the commonest category of both sides together, and so on. The rarest share the last code."""
     encoded = pc.dictionary_encode(pa.concat_arrays([side.cast(pa.large_string()) for side in sides]))
-    codes = to_numpy(encoded.indices, -1)
+    codes = places(encoded.indices)
     order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
     return np.append(np.minimum(order.argsort(), _CATEGORIES), np.nan).take(codes)

@@ -12,7 +12,8 @@ import pyarrow as pa
 from driftgate import Dataset, DriftgateError
 
 from ..statistics.numbers import Numbers
-from .rows import shuffled, special_numbers
+from ..statistics.rows import special_numbers
+from .fingerprints import shuffled
 
 _MOST_GROUPS = 1000
 _GROUP = '"driftgate group"'
@@ -61,9 +62,9 @@ def _rows(dataset: Dataset, sql: str) -> str:
     columns = [f"row_number() OVER () - 1 AS {_GROUP}"]
     for name in mentioned(dataset, sql):
         quoted = '"' + name.replace('"', '""') + '"'
-        # At both precisions in which it may have been stored.
+        field = dataset.field(name)
         special = [
-            f"'{x!r}'::DOUBLE" for v in special_numbers(dataset, name) for x in (v, float(np.float32(v)))
+            f"'{value!r}'::DOUBLE" for value in special_numbers(field) if field.data_class == "numerical"
         ]
         guarded = f"CASE WHEN {quoted} NOT IN ({', '.join(special)}) THEN {quoted} END AS {quoted}"
         columns.append(guarded if special else quoted)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from driftgate import Dataset
 
 from ..statistics.numbers import Indices
-from .rows import to_numpy
+from ..statistics.rows import places
 
 
 def matched_rows(baseline: Dataset, sample: Dataset, names: Sequence[str]) -> int:
@@ -25,7 +25,10 @@ def matched_rows(baseline: Dataset, sample: Dataset, names: Sequence[str]) -> in
 
 def _codes(baseline: Dataset, sample: Dataset, name: str) -> Indices:
     """The baseline's rows and then the sample's, numbered by value from 1. Nulls are 0."""
-    sides = [dataset.arrow(name) for dataset in (baseline, sample)]
-    if not all(side.type == pa.int64() for side in sides):
-        sides = [dataset.categories(name).cast(pa.large_string()) for dataset in (baseline, sample)]
-    return to_numpy(pc.dictionary_encode(pa.concat_arrays(sides)).indices, -1).astype(np.intp) + 1
+    datasets = baseline, sample
+    sides = (
+        [dataset.arrow(name) for dataset in datasets] if sample.field(name).data_class == "numerical" else []
+    )
+    if {side.type for side in sides} != {pa.int64()}:
+        sides = [dataset.categories(name).cast(pa.large_string()) for dataset in datasets]
+    return places(pc.dictionary_encode(pa.concat_arrays(sides)).indices) + 1

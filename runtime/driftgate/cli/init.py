@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ from typing import Annotated
 import typer
 
 from driftgate.cli.options import DEFAULT_PROJECT, ProjectFile
+from driftgate.cli.suitable import suitable_monitors
 from driftgate.cli.terminal import print_table, progress_bar, say
 from driftgate.data.schema import Schema
 from driftgate.data.sources import Source
@@ -38,10 +40,15 @@ def init(
         schema, rows, notes = assets.schema, len(assets.datasets["baseline"]), assets.notes[1:]
     if not rows:
         raise DriftgateError("there are no rows to guess a schema from", baseline)
+    # Production data often lacks what the model does not use, such as a frame's index.
+    fields = [replace(f, scoring_optional=True) if f.role == "non_predictor" else f for f in schema]
+    schema = replace(schema, fields=tuple(fields))
+    with progress_bar():
+        monitors, unsuited = suitable_monitors(schema, baseline, sample)
     model = re.sub(r"[^A-Za-z0-9_]+", "_", name or project.resolve().parent.name).strip("_") or "model"
     paths = [_seen_from(project.parent, path) if path else None for path in (baseline, sample)]
     _write(schema_file, json.dumps(schema.to_json(), indent=2, ensure_ascii=False) + "\n")
-    _write(project, _project_text(model, schema, *paths))
+    _write(project, _project_text(model, schema, monitors, unsuited, *paths))
 
     say(f"Guessed from {rows:,} rows:")
     print_table(
@@ -54,6 +61,7 @@ def init(
     for note in notes:
         say(note)
     say(f"\nWrote {schema_file} and {project}.")
+    say(f"Monitors: {', '.join(monitors.values())}. The project file lists more that you can add.")
     say(f'Correct any wrong guess in {schema_file}, and mark personal data there with "pii": true.')
     if not sample:
         say(f"Point `sample` in {project} at your production data.")
@@ -78,8 +86,14 @@ def _quoted(text: str | None) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _project_text(model: str, schema: Schema, baseline: str | None, sample: str | None) -> str:
-    monitors = {"drift": "data_drift"} | ({"scores": "concept_drift"} if schema.with_role("score") else {})
+def _project_text(
+    model: str,
+    schema: Schema,
+    monitors: dict[str, str],
+    unsuited: dict[str, str],
+    baseline: str | None,
+    sample: str | None,
+) -> str:
     lines = [
         "version: 1",
         "",
@@ -99,4 +113,6 @@ def _project_text(model: str, schema: Schema, baseline: str | None, sample: str 
             f"        monitor: {monitor}",
             f'        schedule: {{name: Nightly {name}, cron: "0 2 * * *", timezone: UTC}}',
         ]
+    lines.append("      # Other monitors, and what each needs:")
+    lines += [f"      #   {monitor}: {need}" for monitor, need in unsuited.items()]
     return "\n".join(lines) + "\n"

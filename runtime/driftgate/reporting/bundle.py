@@ -24,7 +24,7 @@ def _vega() -> str:
         return path.read_text("utf-8")
     import vl_convert
 
-    script = vl_convert.javascript_bundle()
+    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     with suppress(OSError):  # A home that cannot be written to costs only time.
         path.parent.mkdir(parents=True, exist_ok=True)
         with (draft := path.with_suffix(f".{uuid4().hex}")).open("w", encoding="utf-8") as file:

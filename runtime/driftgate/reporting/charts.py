@@ -108,7 +108,10 @@ def lines(series: Mapping[str, Iterable[Sequence[Any]]], x: Spec, y: Spec, guide
         "height": 210,
         "encoding": {"x": x, "y": y},
         "layer": [
-            {"data": {"name": "guide"}, "mark": {"type": "line", "strokeDash": [4, 4], **_thin("edge")}},
+            {
+                "data": {"name": "guide"},
+                "mark": {"type": "line", "strokeDash": [4, 4], "color": colour("muted"), "strokeWidth": 1},
+            },
             {"mark": {"type": "line", "strokeWidth": 2}, "encoding": {"color": marked["color"]}},
             {"mark": dots, "encoding": marked},
         ][0 if guide else 1 :],
@@ -241,10 +244,6 @@ def gauges(rows: list[dict[str, Any]], marks: list[dict[str, Any]], logarithmic:
             },
         ][: 3 if marks else 2],
     }
-
-
-def _thin(tone: str) -> Spec:
-    return {"color": colour(tone), "strokeWidth": 1}
 
 
 def shaded(spec: Spec, low: float, high: float) -> Spec:

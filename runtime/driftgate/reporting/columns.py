@@ -1,10 +1,11 @@
 """A result's columns, worst first, with the findings on each and its two distributions."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from driftgate.decisions.explanations import owner
 from driftgate.decisions.trials import rows_of
 from driftgate.decisions.verdicts import MILDEST_FIRST, Finding, verdict_of
 from driftgate.reporting import charts
@@ -17,7 +18,7 @@ SIDES = ("baseline", "sample")
 # Some built-ins use rows for other things than columns, and say so in `status`.
 _KINDS = {"metric": "Metric", "labelling": "Labels", "group": "Group", "relation": "Relation", "gap": "Gap"}
 _FIRST_KEYS = ("psi", "p_value", "baseline_null_share", "sample_null_share")
-_UNLISTED = ("column", "role", "data_class", "status", "cause", "effect")
+_UNLISTED = ("column", "role", "data_class", "status", "cause", "where", "effect")
 _MOST_KEYS = 10
 _ENDS = ("min", "median", "max")
 
@@ -56,21 +57,13 @@ def severity_on(findings: Iterable[Finding], *keys: str) -> str | None:
     return verdict_of(read) if read else None
 
 
-def owner(key: str, names: Container[str]) -> str | None:
-    """The column whose flat key this is."""
-    while key := key.rpartition("_")[0]:
-        if key in names:
-            return key
-    return None
-
-
 def columns_of(result: Mapping[str, Any], findings: Sequence[Finding]) -> list[Column]:
     """By severity, then in the order of the findings, then by the size of the change."""
     rows: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
     for row in rows_of(result):
         rows[str(row["column"]), _KINDS.get(str(row.get("status")), "Column")] |= row
-    about: dict[str | None, list[Finding]] = {name: [] for name, _ in rows}
-    places: dict[str | None, int] = {}
+    about: dict[str, list[Finding]] = {name: [] for name, _ in rows}
+    places: dict[str, int] = {}
     for place, finding in enumerate(findings):
         owners = [owner(key, about) for key in finding.values] if finding.column is None else [finding.column]
         for name in about.keys() & owners:

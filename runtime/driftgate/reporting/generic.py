@@ -1,6 +1,6 @@
 """The pictures that custom monitors ask for, in ModelOp's forms."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
@@ -88,7 +88,7 @@ def _cut(**counts: tuple[int, int]) -> str:
     return f"Only {' and '.join(cut)}." if cut else ""
 
 
-_FORMS = {
+_FORMS: dict[str, tuple[Callable[[str, Any], Card], str]] = {
     "generic_table": (_table, "a list of dicts, one for each row"),
     "generic_bar_graph": (
         _bar_graph,

@@ -7,11 +7,12 @@ from functools import partial
 from math import log10
 from typing import Any
 
+from driftgate.decisions.explanations import owner
 from driftgate.decisions.model import Table
 from driftgate.decisions.verdicts import MILDEST_FIRST, Finding
 from driftgate.reporting import charts
 from driftgate.reporting.cards import Card, is_number, label
-from driftgate.reporting.columns import Column, owner, severity_on
+from driftgate.reporting.columns import Column, severity_on
 from driftgate.reporting.thresholds import Limit, inputs_of, limits
 from driftgate.reporting.wording import shown
 

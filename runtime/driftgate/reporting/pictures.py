@@ -95,7 +95,7 @@ def _calibration(sides: Sides) -> Card:
     values = [value for each in points.values() for point in each for value in point if value is not None]
     axes = amount("x", "mean prediction", zero=False), amount("y", "mean label", zero=False)
     spec = charts.lines(points, *axes, [(end, end) for end in (min(values), max(values))])
-    return Card("Calibration", spec, "On the dashed line, predictions come true as often as they say.")
+    return Card("Calibration", spec, "On the dashed line, predictions are right on average.")
 
 
 def _confusion(sides: Sides) -> Iterator[Card]:
@@ -119,7 +119,7 @@ def _metrics(metrics: Mapping[str, Sides]) -> Card:
         if not figure or figure["value"] is None:
             return None
         error = figure.get("standard_error")
-        return shown(figure["value"]) + (f" ± {shown(float(f'{error:.2g}'))}" if error else "")
+        return shown(figure["value"]) + (f" ±\u00a0{shown(float(f'{error:.2g}'))}" if error else "")
 
     rows = [[name, *(cell(each.get(side)) for side in sides)] for name, each in metrics.items()]
     return Card("Side by side", note="Each value ± its standard error.", table=[["", *sides], *rows])

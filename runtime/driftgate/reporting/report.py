@@ -2,13 +2,11 @@
 
 import json
 import os
-from collections import defaultdict
-from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from driftgate.decisions.verdicts import Finding
+from driftgate.decisions.stories import stories_of
 from driftgate.errors import DriftgateError
 from driftgate.execution.run import Run
 from driftgate.project.snapshot import Snapshot
@@ -40,7 +38,7 @@ def render_run(run: Run, snapshot: Snapshot | None = None, frame: str = "base.ht
         run=run,
         frame=frame,
         charts=bool(drawn or tests or any(view.pictures for view in views.values())),
-        problems=_problems(run.findings)[:MOST_PROBLEMS],
+        problems=stories_of(run.findings)[:MOST_PROBLEMS],
         whole=whole,
         tests=tests,
         segments=segments,
@@ -73,14 +71,6 @@ def notebook_html(run: Run) -> str:
         f'<iframe title="driftgate report" sandbox="allow-scripts allow-downloads" style="{style}" '
         f'srcdoc="{escape(render_run(run))}"></iframe>'
     )
-
-
-def _problems(findings: Sequence[Finding]) -> list[list[Finding]]:
-    """A column's findings are told together."""
-    groups = defaultdict(list)
-    for place, finding in enumerate(findings):
-        groups[place if finding.column is None else (finding.column, finding.segment)].append(finding)
-    return list(groups.values())
 
 
 def _spelt(value: Any) -> str:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from driftgate.decisions.stories import Story, stories_of
 from driftgate.decisions.verdicts import Finding
 from driftgate.execution.run import Run
 
@@ -20,17 +21,17 @@ def name_of(run: Run) -> str:
 
 
 def headline(run: Run) -> str:
-    """The worst finding in a few words."""
-    if not run.findings:
+    """The worst problem in a few words."""
+    if not (stories := stories_of(run.findings)):
         return ""
-    more = f" (and {len(run.findings) - 1} more)" if len(run.findings) > 1 else ""
-    return f"{subject(run.findings[0])}{run.findings[0].reason}".partition("\n")[0] + more
+    more = f" (and {len(stories) - 1} more)" if len(stories) > 1 else ""
+    return f"{subject(stories[0])}{stories[0].lead}".partition("\n")[0] + more
 
 
-def subject(finding: Finding) -> str:
-    """What a finding is about, as the start of a line."""
-    segment = f"in {finding.segment}" if finding.segment else None
-    named = " ".join(part for part in (finding.column, segment) if part)
+def subject(story: Story) -> str:
+    """What a story is about, as the start of a line."""
+    segment = f"in {story.first.segment}" if story.first.segment else None
+    named = " ".join(part for part in (", ".join(story.columns), segment) if part)
     return f"{named}: " if named else ""
 
 

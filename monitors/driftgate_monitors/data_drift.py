@@ -4,10 +4,11 @@ from typing import Any
 
 from driftgate import Dataset, DriftgateError, Field, Job, default_table
 
+from .causes.effects import IMPORTANCES
 from .drift import result
 
 VERSION = "1"
-PARAMETERS = result.PARAMETERS
+PARAMETERS = result.PARAMETERS | {"importances": IMPORTANCES}
 ROLES = ["predictor"]
 MIN_ROWS = 30
 THRESHOLDS = default_table("data_drift")

@@ -9,7 +9,10 @@ import numpy as np
 
 from driftgate import Dataset, Field, NumericalColumn
 
+from ..causes.diagnosis import diagnose, has_changed
+from ..causes.swaps import Look, look_of_unreadable, looks_of
 from ..statistics.pairs import Column, NumericalPair, Pair, pair_up
+from ..statistics.rounding import without_rounding_noise
 from . import evidence
 from .distributions import distribution
 from .named_tests import TESTS
@@ -21,17 +24,22 @@ _KEYS = (
     *("column", "role", "data_class", "status"),
     *evidence.KEYS,
     *("unreadable_count", "unreadable_share", "baseline_infinite_count", "sample_infinite_count"),
+    *("effect", "cause", "where"),
 )
 
 
 @dataclass(frozen=True)
 class Compared:
-    """Each note is a sentence with `{}` for the names of the columns that it is about."""
+    """Each note is a sentence with `{}` for the names of the columns that it is about.
+
+    A column that has changed keeps its two `looks`, by which a swap is found.
+    """
 
     row: dict[str, Any]
     notes: list[str] = field(default_factory=list)
     summary: dict[str, Any] | None = None
     distribution: dict[str, Any] | None = None
+    looks: tuple[Look, Look] | None = None
 
 
 def row_keys(tests: Sequence[str]) -> list[str]:
@@ -68,11 +76,18 @@ def compare_column(
             figures |= evidence.value_evidence(field, pair) | _run_tests(field, pair, tests, notes)
         if field.private:
             notes.append("Values are masked, since the schema marks them pii or phi: {}.")
+        row |= figures | {"status": ("ok", "one_side_empty", "all_null")[len(empty)]}
+        changed = has_changed(row)
+        steady = without_rounding_noise(pair) if changed and isinstance(pair, NumericalPair) else pair
+        looks = looks_of(steady) if changed else None
+        if columns[1].unreadable > columns[1].rows / 2:
+            looks = looks_of(steady)[0], look_of_unreadable(sample, name)
         return Compared(
-            row | figures | {"status": ("ok", "one_side_empty", "all_null")[len(empty)]},
+            row | {"cause": diagnose(field, steady, row)},
             notes,
             summary(field, pair, columns) if "summary" in tests else None,
             distribution(field, pair),
+            looks,
         )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from .masking import category_name
 from .pairs import CategoricalPair, NumericalPair, Pair
 from .significance import rate_changed, rate_rose
+from .spelling import respellings
 from .tally import Tally
 
 _NOTABLE_SHARE = 0.01
@@ -59,7 +60,8 @@ def new_categories(pair: CategoricalPair) -> Break:
     """The share of the sample in categories that the baseline lacks, and the largest of them.
 
     A long tail always brings new categories, so the baseline's share of rows in categories seen once or
-    twice is taken off, unless the largest new category alone is more than what is left.
+    twice is taken off, unless the largest new category alone is more than what is left. Respellings of known
+    categories are also counted by themselves, since no tail brings those.
     """
     new = pair.counts.rows[0] == 0
     if not new.any():
@@ -67,11 +69,12 @@ def new_categories(pair: CategoricalPair) -> Break:
     values, names = _notable(pair)
     largest = _steepest(pair, values, names, values.rows[0] == 0)
     counted = np.array([pair.counts.rows[0] <= 2, new])
-    strangers = Tally.of(*((table * counted).sum(axis=1) for table in (pair.counts.rows, pair.counts.mass)))
-    rate = strangers.and_rest(pair.filled)
+    rates = [_share_of(pair, counted)]
+    if rates[0].shares[1, 0] >= _NOTABLE_SHARE:
+        rates.append(_share_of(pair, counted & (respellings(pair) >= 0)))
     return Break(
-        max(_rise(rate), largest.size),
-        min(1.0, 2 * min(rate_rose(rate), largest.p_value)),
+        max(*map(_rise, rates), largest.size),
+        min(1.0, 3 * min(*map(rate_rose, rates), largest.p_value)),
         category_name(pair, int(np.argmax(pair.counts.rows[1] * new))),
     )
 
@@ -86,6 +89,12 @@ def rare_class(pair: Pair) -> Break:
     # The floor keeps a few stray rows in a constant column from being an infinite factor.
     rare = np.maximum(rate.shares[:, 1], 0.001)
     return Break(float(rare.max() / rare.min()), rate_changed(rate))
+
+
+def _share_of(pair: CategoricalPair, counted: Any) -> Tally:
+    """`counted` marks categories on each side."""
+    rows, mass = ((table * counted).sum(axis=1) for table in (pair.counts.rows, pair.counts.mass))
+    return Tally.of(rows, mass).and_rest(pair.filled)
 
 
 def _rise(rate: Tally) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 from rich.text import Text
 
 from driftgate.cli.terminal import badge, plain, say
+from driftgate.decisions.stories import Story, stories_of
 from driftgate.execution.run import Run
 from driftgate.project.snapshot import SHORT
 from driftgate.reporting.wording import evidence, headline, name_of, subject, when
@@ -25,17 +26,12 @@ def print_run(run: Run, whole: bool = False) -> None:
     """Long lists are cut short unless `whole` is set."""
     say(badge(run.verdict), "  ", plain(name_of(run), "bold"))
     limit = None if whole else _BRIEF
-    for finding in run.findings[:limit]:
-        say("  ", badge(finding.severity), "  ", plain(subject(finding), "bold"), finding.reason)
-        if finding.cause:
-            say(f"      {finding.cause['detail']}")
-        if finding.values:
-            say(f"      {'; '.join(evidence(finding))}")
-        if finding.action:
-            say(f"      action: {finding.action}")
+    stories = stories_of(run.findings)
+    for story in stories[:limit]:
+        _say_story(story)
     notes = [*run.notes, *run.result.get("notes", [])]
     rest = f"'driftgate show {run.id}'" if run.id else "--json"
-    _say_rest(run.findings, limit, "findings", rest)
+    _say_rest(stories, limit, "findings", rest)
     for note in notes[:limit]:
         say(plain(f"  note: {note}", "dim"))
     _say_rest(notes, limit, "notes", rest)
@@ -43,6 +39,24 @@ def print_run(run: Run, whole: bool = False) -> None:
         say(*(f"  | {line}\n" for line in run.output.splitlines()[-(limit * 3 if limit else 0) :]))
     if facts := _facts(run):
         say(plain(f"  {', '.join(facts)}", "dim"))
+
+
+def _say_story(story: Story) -> None:
+    say("  ", badge(story.first.severity), "  ", plain(subject(story), "bold"), story.lead)
+    for heading, text in story.remarks:
+        say(f"      {heading.lower()}: {text}")
+    for finding in story.findings:
+        if reason := story.reason_of(finding):
+            milder = "" if finding.severity == story.first.severity else f" ({finding.severity})"
+            say(f"      {reason}{milder}")
+        if finding.values:
+            say(
+                plain(
+                    f"      {'  ' * bool(reason)}{'; '.join(evidence(finding))}", "dim" if story.cause else ""
+                )
+            )
+        if finding.action:
+            say(f"      action: {finding.action}")
 
 
 def _say_rest(items: list[Any], limit: int | None, kind: str, where: str) -> None:

@@ -11,6 +11,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from driftgate.dashboard.source import Onlooker, Source
+from driftgate.decisions.stories import Story, stories_of
 from driftgate.decisions.verdicts import MILDEST_FIRST, Finding, Verdict
 from driftgate.execution.run import Run
 from driftgate.project.cron import Cron
@@ -64,10 +65,10 @@ class Standing:
         return len(list(takewhile(lambda mark: mark.verdict == self.verdict, judged)))
 
     @property
-    def lead(self) -> Finding | None:
-        """The finding to tell first: of the worst ones, the first that has a cause."""
-        worst = [finding for finding in self.findings if finding.severity == self.verdict]
-        return min(worst, key=lambda finding: not finding.cause, default=None)
+    def lead(self) -> Story | None:
+        """The story to tell first: of the worst ones, the first that has a cause."""
+        worst = [story for story in stories_of(self.findings) if story.first.severity == self.verdict]
+        return min(worst, key=lambda story: not story.cause, default=None)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,6 @@ def _finding(name: str, column: str | None, doubts: list[Doubt], row_keys: set[s
     gap, *others = gaps.values()
     if gap.why == "missing" and not others:
         reason += _hint(gap.name, doubts[0].decision.per_column, row_keys, scope)
-    cause = doubts[0].trial.row.get("cause") if column is not None else None
     return Finding(
         severity="warn" if all(doubt.severity == "warn" for doubt in doubts) else "inconclusive",
         reason=reason,
@@ -57,7 +56,6 @@ def _finding(name: str, column: str | None, doubts: list[Doubt], row_keys: set[s
         column=column,
         values=values,
         conditions=conditions,
-        cause=cause if isinstance(cause, dict) else None,
     )
 
 

@@ -93,7 +93,6 @@ def _fired(
 ) -> Finding:
     scope = trial.outcomes[decision].scope
     values, conditions = _gather(grid, [rule] if rule.number else list(grid.rules), decision, trial)
-    cause = trial.row.get("cause")
     return Finding(
         severity=severity,
         reason=output_of(rule, "reason", scope) or _describe(rule, conditions),
@@ -102,7 +101,6 @@ def _fired(
         column=trial.column,
         values=values,
         conditions=conditions if rule.number else {},
-        cause=cause if isinstance(cause, dict) else None,
         action=output_of(rule, "action", scope) or None,
     )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from driftgate.decisions.doubts import report_doubts, unknown_columns
 from driftgate.decisions.evaluation import disallowed
+from driftgate.decisions.explanations import explained
 from driftgate.decisions.findings import Doubt, decide
 from driftgate.decisions.history import History
 from driftgate.decisions.model import Grid, Table
@@ -51,7 +52,7 @@ def judge(
             key = f"{decision.name} ({name})" if decision.name in decisions else decision.name
             decisions[key] = to_json(value)
     distinct = {(finding.rule, finding.column, finding.severity): finding for finding in findings}
-    findings = list(distinct.values())
+    findings = explained(list(distinct.values()), result)
     if segment is not None:
         findings = [replace(finding, segment=segment) for finding in findings]
     return Judgement(verdict_of(findings), worst_first(findings, result), decisions)
@@ -59,11 +60,17 @@ def judge(
 
 def worst_first(findings: list[Finding], result: Mapping[str, Any]) -> list[Finding]:
     """By severity; then those on the whole result; then by the column's `effect`, or else its `psi`."""
-    sizes: dict[str | None, float] = {None: float("inf")}
-    for row in rows_of(result) if findings else ():
+    sizes = {None: float("inf"), **(sizes_of(result) if findings else {})}
+    return sorted(findings, key=lambda f: (-MILDEST_FIRST.index(f.severity), -sizes.get(f.column, 0)))
+
+
+def sizes_of(result: Mapping[str, Any]) -> dict[str, float]:
+    """Each column's `effect`, or else its `psi`, or else minus infinity."""
+    sizes = {}
+    for row in rows_of(result):
         known = (row[key] for key in ("effect", "psi") if kind(row.get(key)) == "number")
         sizes[str(row["column"])] = next(known, float("-inf"))
-    return sorted(findings, key=lambda f: (-MILDEST_FIRST.index(f.severity), -sizes.get(f.column, 0)))
+    return sizes
 
 
 def _findings(name: str, table: Table, trials: list[Trial], scope: Scope) -> Iterator[Finding]:

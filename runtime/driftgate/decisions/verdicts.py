@@ -17,7 +17,8 @@ EXIT_CODES: dict[Verdict, int] = {"pass": 0, "warn": 0, "fail": 1, "inconclusive
 class Finding:
     """One thing that is wrong, or that could not be ruled out.
 
-    `values` holds what the rule read, and `conditions` the rule's cells, both by input name.
+    `values` holds what the rule read, and `conditions` the rule's cells, both by input name. `cause`, `where`
+    and `since` explain it, each with a `detail` in words, and are no part of its identity.
     """
 
     severity: Severity
@@ -30,6 +31,8 @@ class Finding:
     conditions: dict[str, str] = field(default_factory=dict)
     cause: dict[str, Any] | None = None
     action: str | None = None
+    where: dict[str, Any] | None = None
+    since: dict[str, Any] | None = None
 
     @property
     def key(self) -> str:

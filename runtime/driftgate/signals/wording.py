@@ -4,9 +4,12 @@ import json
 import re
 import uuid
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
-from driftgate.decisions.verdicts import Finding, verdict_of
+from driftgate.decisions.stories import Story, stories_of
+from driftgate.decisions.verdicts import verdict_of
 from driftgate.signals.interface import Event, Message, Ticket, cut
 from driftgate.signals.problems import Problem, Wanted
 
@@ -85,19 +88,19 @@ def headline(problem: Problem) -> str:
         return "Many monitors have problems at once"
     if problem.address.kind == "origin":
         return f"Monitors cannot read {subject}"
-    findings = problem.wanted.findings or [finding for finding, _ in problem.wanted.missed]
-    if not findings:
+    stories = stories_of(problem.wanted.findings or [finding for finding, _ in problem.wanted.missed])
+    if not stories:
         return subject
-    more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
-    return f"{subject}: {cut(_lead(findings[0]), 160)}{more}"
+    more = f" (and {len(stories) - 1} more)" if len(stories) > 1 else ""
+    return f"{subject}: {cut(_lead(stories[0]), 160)}{more}"
 
 
 def summary_line(problem: Problem) -> str:
     """What the summary ticket says of a problem that has no ticket of its own."""
     if problem.is_group:
         return headline(problem)
-    leads = [_lead(finding) for finding in problem.wanted.findings[:_MOST_FINDINGS]]
-    leads += [f"{_lead(finding)} (over)" for finding, _ in problem.wanted.missed[:_MOST_FINDINGS]]
+    leads = [_lead(story) for story in stories_of(problem.wanted.findings)[:_MOST_FINDINGS]]
+    leads += [f"{_lead(story)} (over)" for story, _ in _missed(problem.wanted)[:_MOST_FINDINGS]]
     return f"{plain(problem.address.subject)}: {cut('; '.join(leads), 300)}"
 
 
@@ -134,19 +137,33 @@ def _news(problem: Problem, event: Event) -> str:
 def _findings(problem: Problem) -> list[str]:
     wanted, told = problem.wanted, problem.told
     new = wanted.state.keys - told.keys if told.keys else frozenset()
-    ordered = sorted(wanted.findings, key=lambda finding: finding.key not in new)
-    parts = [_describe(finding, "new" if finding.key in new else "") for finding in ordered[:_MOST_FINDINGS]]
+
+    def remark(story: Story) -> str:
+        news = [finding.key in new for finding in story.findings]
+        return "new" if all(news) else "changed" if any(news) else ""
+
+    ordered = sorted(stories_of(wanted.findings), key=lambda story: not remark(story))
+    parts = [_describe(story, remark(story)) for story in ordered[:_MOST_FINDINGS]]
     if len(ordered) > _MOST_FINDINGS:
         parts.append(f"And {len(ordered) - _MOST_FINDINGS:,} more findings.")
     if wanted.open and (gone := len(told.keys - wanted.state.keys)):
         parts.append(f"Earlier findings that have cleared: {gone}.")
-    if wanted.missed:
+    if missed := _missed(wanted):
         parts.append("These came and went before they could be reported:")
-        for finding, run in wanted.missed[:_MOST_FINDINGS]:
-            parts.append(_describe(finding, f"last seen {when(run['at'])}, run {run['id']}"))
-        if len(wanted.missed) > _MOST_FINDINGS:
-            parts.append(f"And {len(wanted.missed) - _MOST_FINDINGS:,} more.")
+        for story, run in missed[:_MOST_FINDINGS]:
+            parts.append(_describe(story, f"last seen {when(run['at'])}, run {run['id']}"))
+        if len(missed) > _MOST_FINDINGS:
+            parts.append(f"And {len(missed) - _MOST_FINDINGS:,} more.")
     return parts
+
+
+def _missed(wanted: Wanted) -> list[tuple[Story, dict[str, Any]]]:
+    """Each with the run that last saw it."""
+    return [
+        (story, run)
+        for run, seen in groupby(wanted.missed, itemgetter(1))
+        for story in stories_of(finding for finding, _ in seen)
+    ]
 
 
 def _members(problem: Problem, event: Event) -> list[str]:
@@ -165,24 +182,31 @@ def _members(problem: Problem, event: Event) -> list[str]:
     ]
 
 
-def _lead(finding: Finding) -> str:
-    """The cause where there is one, and else the reason, after the column and segment if it omits them."""
-    text = plain((finding.cause or {}).get("detail") or finding.reason, _LONGEST_REASON)
-    places = [plain(place) for place in (finding.column, finding.segment) if place]
+def _lead(story: Story) -> str:
+    """The cause where there is one, and else the reason, after the columns and segment that it omits."""
+    text = plain(story.lead, _LONGEST_REASON)
+    places = [plain(place) for place in (*story.columns, story.first.segment) if place]
     places = [place for place in places if not re.search(rf"(?<!\w){re.escape(place)}(?!\w)", text)]
     return f"{', '.join(places)}: {text}" if places else text
 
 
-def _describe(finding: Finding, remark: str) -> str:
-    lines = [f"{finding.severity.upper()}{remark and f' ({remark})'}  {_lead(finding)}"]
-    if (finding.cause or {}).get("detail"):
-        lines.append(plain(finding.reason, _LONGEST_REASON))
-    for name, value in list(finding.values.items())[:_MOST_VALUES]:
-        if name != "column":
-            rule = f" (threshold: {plain(finding.conditions[name])})" if name in finding.conditions else ""
-            lines.append(f"{plain(name)} = {_value(value)}{rule}")
-    if finding.action:
-        lines.append(f"Action: {plain(finding.action)}")
+def _describe(story: Story, remark: str) -> str:
+    lines = [f"{story.first.severity.upper()}{remark and f' ({remark})'}  {_lead(story)}"]
+    lines += [f"{heading}: {plain(text, _LONGEST_REASON)}" for heading, text in story.remarks]
+    for finding in story.findings[:_MOST_VALUES]:
+        if reason := story.reason_of(finding):
+            milder = "" if finding.severity == story.first.severity else f" ({finding.severity})"
+            lines.append(plain(reason, _LONGEST_REASON) + milder)
+        for name, value in list(finding.values.items())[:_MOST_VALUES]:
+            if name != "column":
+                rule = (
+                    f" (threshold: {plain(finding.conditions[name])})" if name in finding.conditions else ""
+                )
+                lines.append(f"{plain(name)} = {_value(value)}{rule}")
+        if finding.action:
+            lines.append(f"Action: {plain(finding.action)}")
+    if len(story.findings) > _MOST_VALUES:
+        lines.append(f"And {len(story.findings) - _MOST_VALUES:,} more rules.")
     return "\n    ".join(lines)
 
 

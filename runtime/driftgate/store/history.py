@@ -5,6 +5,8 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from driftgate.execution import onset
+from driftgate.execution.run import Run
 from driftgate.execution.task import LONGEST_STREAK, Acceptance, Past
 from driftgate.project.model import Registration
 from driftgate.store.runs import NEWEST_FIRST, find_runs, of_monitor
@@ -14,12 +16,7 @@ from driftgate.store.tables import acceptances, runs
 def past_of(
     connection: sa.Connection, registration: Registration, at: datetime, trouble_since: datetime | None
 ) -> Past:
-    earlier = [
-        of_monitor(runs, registration.names),
-        runs.c.trigger == "schedule",
-        runs.c.at < at,
-        ~runs.c.idle,
-    ]
+    earlier = _scheduled_before(registration, at)
     query = sa.select(runs.c.verdict).where(*earlier).order_by(*NEWEST_FIRST).limit(LONGEST_STREAK)
     verdicts = tuple(connection.scalars(query))
     previous = find_runs(connection, *earlier, runs.c.verdict != "error", limit=1) if verdicts else []
@@ -32,6 +29,23 @@ def past_of(
         trouble_since=trouble_since if trouble_since and trouble_since < at else None,
         accepted=accepted[-1][1] if accepted else None,
     )
+
+
+def with_since(connection: sa.Connection, registration: Registration, run: Run) -> Run:
+    """The run, with each finding dated from the scheduled runs before it. A pass reads nothing."""
+    if not onset.needs_dating(run):
+        return run
+    judged = [*_scheduled_before(registration, run.at), runs.c.verdict != "error"]
+    earlier = find_runs(connection, *judged, limit=onset.RUNS_REMEMBERED, results=False)
+    return onset.dated(
+        run,
+        earlier,
+        lambda: (each.result for each in find_runs(connection, *judged, limit=onset.RUNS_MEASURED)),
+    )
+
+
+def _scheduled_before(registration: Registration, at: datetime) -> list[sa.ColumnElement[bool]]:
+    return [of_monitor(runs, registration.names), runs.c.trigger == "schedule", runs.c.at < at, ~runs.c.idle]
 
 
 def add_acceptance(connection: sa.Connection, registration: Registration, acceptance: Acceptance) -> None:

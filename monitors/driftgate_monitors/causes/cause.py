@@ -1,0 +1,53 @@
+"""A cause, the next step for each kind, and how sure the evidence must be."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from driftgate import Field
+
+from ..statistics.masking import MASKED
+
+Cause = dict[str, Any]
+
+SURE = 1e-4
+LEAST_SHARE = 0.02
+
+_RETRAIN = "If the change is real, check the model's performance and consider retraining."
+NEXT_STEPS = {
+    "rescaled": "Fix the pipeline: look for a change of unit or scale.",
+    "swapped": "Fix the pipeline: check the order and names of the columns.",
+    "sentinel": "Fix the pipeline: find what writes this value in place of a real one.",
+    "stuck": "Fix the pipeline: the column's source has stopped updating, or a default replaces it.",
+    "nulls": "Fix the pipeline: check the join or source that fills this column.",
+    "new_category": "If the category is a mistake, fix the pipeline; if it is real, consider retraining.",
+    "respelled": "Fix the pipeline: map the new spelling to the one that the model knows.",
+    "truncated": "Fix the pipeline: look for a new cap or filter.",
+    "shifted": _RETRAIN,
+    "spread": _RETRAIN,
+}
+
+
+def cause(kind: str, detail: str, **particulars: Any) -> Cause:
+    return {"kind": kind, "detail": detail, "next_step": NEXT_STEPS[kind], **particulars}
+
+
+def is_sure(row: Mapping[str, Any], size: str) -> bool:
+    """Whether the change that the row measures under this key is beyond chance, and worth a word."""
+    p_value = row[size.removesuffix("_change").rpartition("_")[0] + "_p_value"]
+    return p_value is not None and bool(p_value <= SURE and row[size] >= LEAST_SHARE)
+
+
+def number(value: float) -> str:
+    """Three figures, or all that come before the point."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{float(f'{value:.3g}') + 0:g}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if 0.095 <= share <= 0.995 or share in (0, 1) else f"{share:.1%}"
+
+
+def spelt(field: Field, value: float | str) -> str:
+    """One value of the column, in full."""
+    if field.private or value == MASKED:
+        return MASKED
+    return f"'{value}'" if isinstance(value, str) else f"{value + 0:,.12g}"

@@ -1,0 +1,173 @@
+"""Why a numerical column changed. A cause is named only if undoing it gives the baseline back."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from driftgate import Field
+
+from ..statistics import breaks
+from ..statistics.pairs import INFINITE, NumericalPair
+from .cause import Cause, cause, is_sure, number, percent, spelt
+from .rescaling import LEAST_FACTOR, factor_between, partial_factor, repair
+from .sketch import Sketch, gap, lead, restores, tolerance
+
+NINES = re.compile(r"-?9{2,}(\.[09]+)?")
+# A smaller factor is as likely to be a change in the world as one of unit.
+_PLAIN_FACTOR = 3.9
+_FEW_VALUES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A column with numbers on both sides, and its row of the result."""
+
+    field: Field
+    pair: NumericalPair
+    row: Mapping[str, Any]
+    baseline: Sketch
+    sample: Sketch
+
+    @cached_property
+    def gap(self) -> float:
+        return gap(self.baseline, self.sample)
+
+    @cached_property
+    def factor(self) -> float | None:
+        return None if self.pair.origin else factor_between(self.baseline, self.sample)
+
+    @property
+    def discreet(self) -> bool:
+        """Whether the column's figures are secret, or mean nothing to a reader."""
+        return self.field.private or self.field.kind == "time" or bool(self.pair.origin)
+
+    def moved(self) -> str:
+        """The first figure that shows the move, as the end of a sentence."""
+        for name, share in (("median", 0.5), ("upper quartile", 0.75), ("95th percentile", 0.95)):
+            before, now = (number(float(side.quantiles(share))) for side in self.pair.sides)
+            if before != now and not self.discreet:
+                return f": {name} {before} → {now}"
+        return ""
+
+
+def fault(case: Case) -> Cause | None:
+    """A cause that points at the pipeline, whatever else has changed."""
+    if case.factor and (case.factor < 0 or max(case.factor, 1 / case.factor) >= _PLAIN_FACTOR):
+        return _rescaled(case, case.factor)
+    return _sentinel(case) or _partly_rescaled(case)
+
+
+def reshaping(case: Case) -> Cause | None:
+    """The change of range, level or spread that fits best."""
+    fits = [*_truncated(case), *_shifted(case), *_spread(case)]
+    if fits:
+        return min(fits, key=lambda fit: fit[0])[1]
+    if case.factor and max(case.factor, 1 / case.factor) >= LEAST_FACTOR:
+        return _rescaled(case, case.factor)
+    return _leaning(case)
+
+
+def _rescaled(case: Case, factor: float) -> Cause:
+    detail = f"Rescaled{case.moved()}; {repair(factor)} restores the baseline"
+    return cause("rescaled", detail, factor=factor)
+
+
+def _partly_rescaled(case: Case) -> Cause | None:
+    if case.pair.origin or not is_sure(case.row, "out_of_range_share"):
+        return None
+    if not (found := partial_factor(case.baseline, case.sample)):
+        return None
+    factor, share = found
+    detail = f"Rescaled in {percent(share)} of the values; for those, {repair(factor)} restores the baseline"
+    return cause("rescaled", detail, factor=factor)
+
+
+def _sentinel(case: Case) -> Cause | None:
+    if not is_sure(case.row, "spike_rise"):
+        return None
+    spike = breaks.spike(case.pair)
+    value, baseline, sample = spike.value, case.baseline, case.sample
+    if value not in case.pair.special_names:
+        point = value - case.pair.origin
+        beyond = not case.pair.baseline.values[0] <= point <= case.pair.baseline.values[-1]
+        if not (beyond and NINES.fullmatch(str(value))):
+            usual = case.pair.baseline.mass_at(point) > 0.02 * baseline.rows and value not in (0, -1)
+            rests = [side.only(side.points != point) for side in (baseline, sample)]
+            if usual or _is_cap(case, point) or not restores(rests[0], rests[1], max(case.gap, spike.size)):
+                return None
+    name = "infinity" if value == INFINITE else spelt(case.field, value)
+    return cause(
+        "sentinel", f"A spike at {name}: it holds {percent(spike.size)} more of the values than before"
+    )
+
+
+def _is_cap(case: Case, point: float) -> bool:
+    """Whether the rows at an end of the sample are about those that the baseline has beyond it."""
+    before, now = case.baseline.points, case.sample.points
+    beyond = (before > point) if point == now[-1] else (before < point) if point == now[0] else np.zeros(1)
+    return bool(beyond.mean() >= 0.4 * ((now == point).mean() - (before == point).mean()))
+
+
+def _truncated(case: Case) -> Iterator[tuple[float, Cause]]:
+    if not is_sure(case.row, "lost_range_share") or is_sure(case.row, "out_of_range_share"):
+        return
+    baseline, (low, high) = case.baseline, case.pair.sample.values[[0, -1]].tolist()
+    shares = float((baseline.points < low).mean()), float((baseline.points > high).mean())
+    limits = [
+        f"{word} {'a limit' if case.discreet else spelt(case.field, float(f'{end:.6g}'))}"
+        for word, end, share in zip(("below", "above"), (low, high), shares, strict=True)
+        if share >= max(shares) / 3
+    ]
+    for verb, cut in (
+        ("Capped", baseline.moved(baseline.points.clip(low, high))),
+        ("Cut off", baseline.only((baseline.points >= low) & (baseline.points <= high))),
+    ):
+        # Losing a tail opens a small gap, so the repair need only leave a small one.
+        if restores(cut, case.sample, 1.5 * case.gap):
+            detail = (
+                f"{verb}: no value is {' or '.join(limits)}, where the baseline has {percent(sum(shares))}"
+            )
+            yield gap(cut, case.sample), cause("truncated", detail)
+
+
+def _shifted(case: Case) -> Iterator[tuple[float, Cause]]:
+    steps = [case.sample.at(share) - case.baseline.at(share) for share in np.arange(0.05, 1, 0.05).tolist()]
+    step = float(np.median(steps))
+    mended = case.sample.moved(case.sample.points - step)
+    if restores(case.baseline, mended, case.gap):
+        by = "" if case.discreet else f" by about {number(abs(step))}"
+        detail = f"Shifted {'up' if step > 0 else 'down'}{by}{case.moved()}"
+        yield gap(case.baseline, mended), cause("shifted", detail)
+    if case.factor and max(case.factor, 1 / case.factor) < LEAST_FACTOR and case.baseline.points[0] >= 0:
+        change = f"{'up' if case.factor > 1 else 'down'} by about {percent(abs(case.factor - 1))}"
+        mended = case.sample.moved(case.sample.points / case.factor)
+        yield gap(case.baseline, mended), cause("shifted", f"Shifted {change}{case.moved()}")
+
+
+def _spread(case: Case) -> Iterator[tuple[float, Cause]]:
+    before, now = (side.at(0.9) - side.at(0.1) for side in (case.baseline, case.sample))
+    if not (before and now):
+        return
+    middle = case.baseline.at(0.5)
+    mended = case.sample.moved(middle + (case.sample.points - middle) * before / now)
+    if restores(case.baseline, mended, case.gap):
+        widths = "" if case.discreet else f": the middle 80% spans {number(before)} → {number(now)}"
+        detail = f"Spread {now / before:.2g} times as wide about the same median{widths}"
+        yield gap(case.baseline, mended), cause("spread", detail)
+
+
+def _leaning(case: Case) -> Cause | None:
+    """Counts and grades shift by moving rows between the same values, which no subtraction undoes."""
+    if is_sure(case.row, "out_of_range_share") or is_sure(case.row, "spike_rise"):
+        return None
+    up, down = lead(case.baseline, case.sample), lead(case.sample, case.baseline)
+    if min(up, down) > min(max(up, down) / 5, tolerance(case.baseline.rows, case.sample.rows)):
+        return None
+    few_values = len(np.unique(case.baseline.points)) <= _FEW_VALUES
+    if not few_values and any(case.baseline.at(share) == case.sample.at(share) for share in (0.25, 0.75)):
+        return None
+    return cause("shifted", f"Shifted towards {'higher' if up > down else 'lower'} values{case.moved()}")

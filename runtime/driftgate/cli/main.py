@@ -1,5 +1,7 @@
 """The `driftgate` command."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -76,6 +78,9 @@ def _options(
 
 
 def main() -> None:
+    # Searching freshly imported modules for garbage, now and at exit, is a sixth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Only driftgate's own log: those of libraries may hold URLs with secrets in them.
     handler = logging.StreamHandler()
     handler.addFilter(logging.Filter("driftgate"))

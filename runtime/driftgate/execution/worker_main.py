@@ -1,5 +1,6 @@
 """The inside of a worker process."""
 
+import gc
 import multiprocessing
 import os
 import shutil
@@ -27,6 +28,7 @@ def work(pipe: Connection, scratch: str, environment: dict[str, str]) -> None:
     from driftgate.execution.engine import execute
     from driftgate.plugins.registry import Registry
 
+    gc.freeze()  # A collection would else copy every page that it shares with the fork server.
     registry = Registry()
     sending = threading.Lock()
     last_sent = 0.0

@@ -104,7 +104,7 @@ def same(one: dict, other: dict) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000, help="rows a side in the text files")
-    parser.add_argument("--day-rows", type=int, default=10_000, help="rows in each of the 365 partitions")
+    parser.add_argument("--day-rows", type=int, default=5_000, help="rows in each of the 365 partitions")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     met = [one_day_of_a_year(options.day_rows, kind, options.repeats) for kind in ("parquet", "csv")]

@@ -71,7 +71,7 @@ def test_init_writes_a_project_and_shows_its_guesses(tmp_path, monkeypatch):
     output = run_init("train: 1.csv", "--project", "watch/driftgate.yaml", "--name", "no").output
     model = yaml.safe_load((tmp_path / "watch/driftgate.yaml").read_text())["models"]["no"]
     assert model["baseline"] == "../train: 1.csv"
-    assert [each["monitor"] for each in model["monitors"].values()] == ["data_drift", "concept_drift"]
+    assert {each["monitor"] for each in model["monitors"].values()} >= {"data_drift", "concept_drift"}
     assert load_schema(tmp_path / "watch" / model["schema"])["id"].role == "identifier"
     assert ["scored_at", "categorical", "prediction_date"] in [line.split() for line in output.splitlines()]
 

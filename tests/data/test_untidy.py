@@ -25,6 +25,7 @@ UNTIDY = {
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
     "padding": CLEAN.replace(",", " , "),
+    "padded quotes": 'amount, city, net_income\n1234.5, "Köln", 60710\n-0.25, "Bonn", 900\n',
     "decomposed accents": CLEAN.replace("ö", "o\u0308"),
     "title": "Monthly report,,\nExported,2026-03-01,\n\n" + CLEAN,
     "bare title": "sep=;\nReport, March\n" + CLEAN.replace(",", ";"),
@@ -55,7 +56,7 @@ def test_what_is_left_out_is_noted(write, name):
 
 
 def test_one_column_keeps_its_decimal_commas_and_its_nulls(write):
-    assert rows(write("a.csv", 'x\n1,5\n""\n2,25\n')) == {"x": [1.5, None, 2.25]}
+    assert rows(write("a.csv", 'x\n1,5\n""\n\n2,25\n\n')) == {"x": [1.5, None, None, 2.25]}
 
 
 def test_a_stray_comma_does_not_change_how_a_column_is_read(write):
@@ -193,3 +194,9 @@ def test_an_error_quotes_no_private_value():
     with pytest.raises(DriftgateError, match="day or the month") as caught:
         rows(pd.DataFrame({"born": ["03/04/1980"]}), schema(born={"type": "date", "pii": True}))
     assert "1980" not in str(caught.value)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_objects_within_an_arrays_rows_are_not_taken_for_rows(write, as_if_large, indent):
+    records = [{"a": n, "items": [{"a": 1}, {"a": 2}], "t": "}, {"} for n in range(40)]
+    assert rows(write("a.json", json.dumps(records, indent=indent))) == pd.DataFrame(records).to_dict("list")

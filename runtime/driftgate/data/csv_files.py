@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -28,13 +28,14 @@ _HEAD_BYTES = 2**17 - 1  # The longest cell that the csv module takes.
 
 @dataclass(frozen=True)
 class Layout:
-    """The header ends on line `lines`, and `skipped` lines of text stand above it."""
+    """The header ends on line `lines`, below `skipped` lines of text, and is `padded` with spaces or not."""
 
     delimiter: str
     header: list[str]
     lines: int
     skipped: int
     fit: tuple[Any, ...]
+    padded: bool = False
 
 
 def read_csv(chunks: Iterator[bytes], label: str, request: Request, tabs: bool = False) -> Iterator[Batch]:
@@ -45,7 +46,8 @@ def read_csv(chunks: Iterator[bytes], label: str, request: Request, tabs: bool =
     if layout is None:
         return
     *head, body = (first + b"\n" * (first.count(b"\n", 0, 2**20) < layout.lines)).split(b"\n", layout.lines)
-    Block(head[-1], layout.lines, False).text(label)
+    written = Block(head[-1], layout.lines, False).text(label)
+    layout = replace(layout, padded=f"{layout.delimiter} " in re.sub('"[^"]*"', "", written))
     names = header_names(layout.header, known, f"{label}:{layout.lines}")
     refuse_repeats(names, label)
     if layout.skipped:
@@ -54,7 +56,7 @@ def read_csv(chunks: Iterator[bytes], label: str, request: Request, tabs: bool =
         )
     pieces = blocks(chain([body], chunks), partial(_end_of_rows, layout.delimiter), label, layout.lines + 1)
     style = None
-    for table in in_threads(partial(_parse, names, layout.delimiter, label, request), pieces):
+    for table in in_threads(partial(_parse, names, layout, label, request), pieces):
         style = style or request.style(_decimal(table, layout.delimiter, first))
         yield Batch(table, style)
 
@@ -101,8 +103,11 @@ def _end_of_rows(delimiter: str, data: bytes) -> int:
     return rows.end() if rows else 0
 
 
-def _parse(names: list[str], delimiter: str, label: str, request: Request, block: Block) -> pa.Table:
-    data = block.data.removesuffix(b"\x1a") + b"\n" if block.last else block.data
+def _parse(names: list[str], layout: Layout, label: str, request: Request, block: Block) -> pa.Table:
+    delimiter, single = layout.delimiter, len(names) == 1
+    data = block.data.rstrip(b"\r\n\x1a") + b"\n" if block.last else block.data
+    if layout.padded:
+        data = data.replace(b'%b "' % delimiter.encode(), b'%b"' % delimiter.encode())
     if block.last and (end := _end_of_rows(delimiter, data)) < len(data):
         what = "a quote opens here and is never closed, so the file may be cut short"
         raise DriftgateError(what, f"{label}:{block.line_at(end)}")
@@ -118,7 +123,13 @@ def _parse(names: list[str], delimiter: str, label: str, request: Request, block
         return pacsv.read_csv(
             pa.BufferReader(data),
             pacsv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-            pacsv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=handler),
+            # In a file of one column, an empty line is how a null is written.
+            pacsv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=not single or data == b"\n",
+                invalid_row_handler=handler,
+            ),
             pacsv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
             ),

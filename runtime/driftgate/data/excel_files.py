@@ -44,7 +44,10 @@ def _sheet(book: Any, label: str, request: Request, known: set[str]) -> list[lis
     names, wanted = book.sheet_names, request.source.sheet
     if wanted and wanted not in names:
         raise DriftgateError(f"there is no sheet '{wanted}'", label, f"The sheets are {listed(names)}.")
-    sheets = {name: book.get_sheet_by_name(name).to_python() for name in ([wanted] if wanted else names)}
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in ([wanted] if wanted else names)
+    }
     used = {name: rows for name, rows in sheets.items() if rows}
     tables = {name: rows for name, rows in used.items() if len(rows) > 1 and len(rows[0]) > 1} or used
     named = {

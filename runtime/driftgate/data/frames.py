@@ -12,6 +12,8 @@ import pyarrow as pa
 from driftgate.data.names import refuse_repeats
 from driftgate.errors import DriftgateError
 
+_PLAIN = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
+
 
 def frame_table(frame: Any, where: str) -> pa.Table:
     if "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame):
@@ -31,12 +33,13 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
     """Few of Arrow's functions take the string views that Polars and Delta hand over."""
     if pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):
         return pa.dictionary(kind.index_type, pa.large_string())
-    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
+    return _PLAIN.get(kind.id, kind)
 
 
 def plain_types(table: pa.Table) -> pa.Table:
-    plain = pa.schema([field.with_type(plain_type(field.type)) for field in table.schema])
-    return table if plain.equals(table.schema) else table.cast(plain)
+    if all(plain_type(kind) is kind for kind in table.schema.types):
+        return table
+    return table.cast(pa.schema([field.with_type(plain_type(field.type)) for field in table.schema]))
 
 
 def python_column(values: Sequence[Any]) -> pa.Array:
@@ -80,7 +83,7 @@ def _series(series: Any) -> Any:
     if series.dtype.name != "object":
         try:
             array = pa.array(series, from_pandas=True)
-            if not isinstance(array.type, pa.BaseExtensionType):
+            if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
                 return array
         except (pa.ArrowException, TypeError):
             pass

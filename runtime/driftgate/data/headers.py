@@ -12,7 +12,7 @@ _VALUE = re.compile(r"[-+]?\d[\d.,:/ T-]*")
 
 
 def filled(row: Sequence[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def known_names(row: Sequence[str], known: Collection[str]) -> int:
@@ -24,7 +24,7 @@ def find_header(rows: Sequence[Sequence[str]], known: Collection[str]) -> int | 
 
     `known` holds the schema's names in their loose form.
     """
-    used = {index: row for index, row in enumerate(rows) if filled(row)}
+    used = {index: row for index, row in enumerate(rows) if any(map(str.strip, row))}
     if not used:
         return None
     first = next(iter(used))
@@ -39,7 +39,7 @@ def find_header(rows: Sequence[Sequence[str]], known: Collection[str]) -> int | 
     for index, row in used.items():
         # A header may leave the first cell empty, above a frame's index.
         spans = filled(row) + (not row[0].strip()) >= fullest or filled(row) > max(2, fullest * 0.6)
-        if spans:
+        if spans or (len(row) == width > 1 and row[0].strip() and row[-1].strip()):
             values = sum(bool(_VALUE.fullmatch(cell.strip())) for cell in row)
             return first if values > filled(row) / 2 else index
     return first

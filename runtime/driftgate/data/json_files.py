@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -19,20 +20,21 @@ from driftgate.data.text import Block, blocks
 from driftgate.errors import DriftgateError
 
 _SPACE = re.compile(r"[\s\ufeff]*")
-_DATED = re.compile(rb'"((?:[^"\\]|\\.)*)"\s*:\s*"\d{4}-\d\d-\d\d')
+_DATED = re.compile(r"\d{4}-\d\d-\d\d")
+_OPENING = re.compile(rb'\s*\[\s*(\{\s*"(?:[^"\\]|\\.)*")')
 _RECORDS = 'Write one object a row, as with to_json(orient="records").'
 
 
 def read_json(chunks: Iterator[bytes], label: str, request: Request) -> Iterator[Batch]:
     first = next(chunks, b"")
-    opening = re.match(rb'\s*\[\s*(\{\s*"(?:[^"\\]|\\.)*")', first)
+    opening = _OPENING.match(first)
     array = opening and not re.search(rb"\}\s*\]\s*\n\s*\[", first[: 2**20])
     chunks = chain([first], chunks)
     if opening and array:
         pieces = blocks(chunks, partial(_end_of_elements, opening[1]), label)
         tables = in_threads(partial(_parse_elements, label), pieces)
     else:
-        tables = in_threads(partial(_parse_lines, label), blocks(chunks, _end_of_lines, label))
+        tables = in_threads(partial(_parse, label), blocks(chunks, _end_of_lines, label))
     for index, table in enumerate(tables):
         if (
             not index
@@ -69,43 +71,52 @@ def _balanced(data: bytes) -> bool:
     return b'"' not in marks and marks.count(b"{") == marks.count(b"}")
 
 
-def _parse_lines(label: str, block: Block) -> pa.Table:
-    table = _by_arrow(block.data, nested=False)
+def _parse(label: str, block: Block) -> pa.Table:
+    table = _by_arrow(_unwrapped(block.data))
     return _by_python(block, label) if table is None else table
 
 
 def _parse_elements(label: str, block: Block) -> pa.Table:
-    data = block.data if block.data.lstrip().startswith(b"[") else b"[" + block.data
+    """Makes a stretch of one long array an array of its own."""
+    data = block.data if re.match(rb"\s*\[", block.data) else b"[" + block.data
     data = data if block.last else data.rstrip().removesuffix(b",") + b"]"
-    table = _by_arrow(b'{"rows":' + data + b"}", nested=True)
-    return _by_python(Block(data, block.line, block.last), label) if table is None else table
+    return _parse(label, replace(block, data=data))
 
 
-def _by_arrow(data: bytes, nested: bool) -> pa.Table | None:
+def _unwrapped(data: bytes) -> bytes:
+    """Arrays of objects as lines of objects. A cut in the wrong place gives no valid JSON, so it is safe."""
+    opening = _OPENING.match(data)
+    if not opening or not (data := data.rstrip()).endswith(b"]"):
+        return data
+    between = re.search(rb"\}\s*(?:,|\]\s*\[)\s*" + re.escape(opening[1]), data)
+    inner = data[opening.start(1) : -1]
+    return inner.replace(between[0], b"}\n" + opening[1]) if between else inner
+
+
+def _by_arrow(data: bytes) -> pa.Table | None:
     """Arrow takes some strings for timestamps and forgets their offsets, so those are named as text."""
     if (not data.isascii() and not _is_utf8(data)) or _keys_never_repeat(data):
         return None
-    first = data[: data.find(b"}", 0, 2**16) + 1]
     try:
-        order = list(json.loads(first[first.rindex(b"[") + 1 :] if nested else first))
-        dated = {json.loads(b'"%b"' % key): pa.string() for key in _DATED.findall(first)}
-    except (ValueError, RecursionError):
-        order, dated = [], {}
+        first = json.JSONDecoder().raw_decode(data[: 2**16].decode(errors="ignore").lstrip())[0]
+        order, dated = list(first), [key for key, value in first.items() if _DATED.match(str(value))]
+    except (ValueError, RecursionError, AttributeError, TypeError):
+        order, dated = [], []
     for _ in range(2):
-        schema = pa.schema({"rows": pa.list_(pa.struct(dated))} if nested else dated)
+        schema = pa.schema(dict.fromkeys(dated, pa.string())) if dated else None
         try:
             table = pajson.read_json(
                 pa.BufferReader(data),
                 pajson.ReadOptions(use_threads=False, block_size=len(data) + 1),
-                pajson.ParseOptions(schema if dated else None, newlines_in_values=True),
+                pajson.ParseOptions(schema, newlines_in_values=True),
             )
-            table = pa.Table.from_struct_array(table["rows"].chunk(0).values) if nested else table
-        except (pa.ArrowException, TypeError):
+        except pa.ArrowException:
             return None
-        times = {field.name: pa.string() for field in table.schema if pa.types.is_timestamp(field.type)}
+        names = list(dict.fromkeys([*order, *table.column_names]))
+        times = [field.name for field in table.schema if pa.types.is_timestamp(field.type)]
         if not times:
-            return table.select(list(dict.fromkeys([*order, *table.column_names]))) if dated else table
-        order, dated = table.column_names if not dated else order, dated | times
+            return table.select(names) if dated else table
+        order, dated = names, dated + times
     return None
 
 
@@ -154,4 +165,5 @@ def _by_python(block: Block, label: str) -> pa.Table:
     names = list(dict.fromkeys(chain.from_iterable(records)))
     if len(names) > MOST_COLUMNS:
         raise DriftgateError(f"there are more columns than the limit of {MOST_COLUMNS:,}", label)
-    return pa.table({name: python_column([row.get(name) for row in records]) for name in names})
+    columns = [python_column([row.get(name) for row in records]) for name in names]
+    return pa.Table.from_arrays(columns, [name.encode(errors="replace").decode() for name in names])

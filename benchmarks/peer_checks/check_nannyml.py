@@ -1,0 +1,36 @@
+"""NannyML's univariate Kolmogorov-Smirnov and Jensen-Shannon checks. See benchmarks/peers.py.
+
+By default it cuts each side into ten chunks. A column is flagged if any chunk of the sample raises an alert.
+"""
+
+import json
+import os
+import sys
+import warnings
+
+os.environ["NML_DISABLE_USAGE_LOGGING"] = "1"
+
+import pandas as pd
+from nannyml import UnivariateDriftCalculator
+
+
+def flagged(baseline, sample):
+    calculator = UnivariateDriftCalculator(
+        column_names=list(baseline),
+        treat_as_categorical=list(baseline.select_dtypes(exclude="number")),
+        continuous_methods=["kolmogorov_smirnov", "jensen_shannon"],
+        categorical_methods=["jensen_shannon"],
+    )
+    table = calculator.fit(baseline).calculate(sample).filter(period="analysis").to_df()
+    alerts = table.xs("alert", axis="columns", level=2)
+    return [name for name in baseline if alerts[name].any(axis=None)]
+
+
+warnings.simplefilter("ignore")
+for paths in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
+    frames = [pd.read_parquet(path) for path in paths]
+    try:
+        print(json.dumps(flagged(*frames)))
+    except Exception as error:
+        print(f"{paths[1]}: {error!r}", file=sys.stderr)
+        print("null")

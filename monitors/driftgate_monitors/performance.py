@@ -1,12 +1,11 @@
 """Measures the model on the rows that have a label, and compares it with the baseline."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from driftgate import Dataset, Job, add_test, default_table, map_columns
+from driftgate import Dataset, Job, add_test, default_table
 
 from .scoring import assessment, drops, labelling, outcomes
 from .scoring.assessment import Assessment
@@ -31,7 +30,7 @@ _CLASSES_JUDGED = 50
 def metrics(sample: Dataset, job: Job, baseline: Dataset | None = None) -> dict[str, Any]:
     datasets = {"sample": sample} if baseline is None else {"baseline": baseline, "sample": sample}
     scorer = outcomes.find_scorer(list(datasets.values()), job.schema, job.parameters)
-    assessed = map_columns(partial(_assess, datasets, scorer, job), datasets, "Measuring performance")
+    assessed = [_assess(dataset, scorer, job) for dataset in datasets.values()]
     sides = {name: side for name, (side, _, _) in zip(datasets, assessed, strict=True)}
     now, counts, labelled = assessed[-1]
     before = sides.get("baseline", Assessment(now.rows))
@@ -73,10 +72,8 @@ def emits(job: Job) -> dict[str, list[str]]:
     return {"keys": [*figures, *_FACTS, *_COUNTS, "performance", "pictures"], "columns": list(_ROW)}
 
 
-def _assess(
-    datasets: dict[str, Dataset], scorer: Scorer, job: Job, name: str
-) -> tuple[Assessment, dict[str, Any], Any]:
-    rows = scorer.read(datasets[name])
+def _assess(dataset: Dataset, scorer: Scorer, job: Job) -> tuple[Assessment, dict[str, Any], Any]:
+    rows = scorer.read(dataset)
     side = Assessment(rows.where(rows.labelled & rows.scored))
     with np.errstate(all="ignore"):
         for metric, measure in assessment.measures(side, len(rows), scorer, job.parameters["costs"]):

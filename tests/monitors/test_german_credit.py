@@ -71,6 +71,6 @@ def test_the_default_table_passes_the_ordinary_sample_and_fails_the_drifted_one(
 def test_concept_drift_compares_the_score(folder, expected):
     run = run_on(folder, monitor="concept_drift")
     assert run.verdict == "pass"
-    (score,) = run.result["columns"]
+    score = run.result["columns"][0]
     assert score["psi"] == pytest.approx(expected["stability"]["score_PSI"], abs=5e-5)
     assert run.result["concept_drift"][1]["values"] == {"score": run.result["score_js_distance"]}

@@ -7,6 +7,7 @@ import pytest
 from sklearn import metrics as sk
 
 from benchmarks import models
+from driftgate.testing import check_monitor
 from tests.monitors.labelled import error, flagged, noted, result, run
 
 BASELINE, SAMPLE = models.binary(1), models.binary(2)
@@ -177,3 +178,26 @@ def test_rare_and_private_classes_are_masked():
     sample.loc[:2, "label"] = "zebra"
     assert "zebra" not in json.dumps(result("performance", sample, sample))
     assert '"bee"' not in json.dumps(result("performance", sample, sample, {"label": {"phi": True}}))
+
+
+@pytest.mark.parametrize(
+    ("monitor", "model", "parameters"),
+    [
+        ("performance", models.regression, {}),
+        ("performance", models.multiclass, {}),
+        ("estimated_performance", models.multiclass, {}),
+        ("concept_drift", models.regression, {"tests": []}),
+        ("concept_drift", models.multiclass, {"tests": []}),
+        ("challenger", models.regression, {"candidate": "a"}),
+    ],
+)
+def test_other_kinds_of_model_hold_up_on_awkward_data(monitor, model, parameters):
+    baseline, sample = (model(seed, 200) for seed in (1, 2))
+    check_monitor(monitor, baseline, sample, models.schema(baseline), parameters)
+
+
+def test_all_five_merge_into_one_result():
+    sides = [side.assign(candidate_score=side.score) for side in (BASELINE, SAMPLE)]
+    monitors = ["performance", "estimated_performance", "challenger", "bias", "concept_drift"]
+    done = run(monitors, *sides)
+    assert (done.verdict, list(done.result["pictures"])) == ("pass", monitors)

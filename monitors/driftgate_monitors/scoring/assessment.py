@@ -7,6 +7,7 @@ from typing import Any
 
 from driftgate import Field, Parameter
 
+from ..quality.coverage import listed
 from . import classification, regression
 from .classification import OF_CLASSES, OF_PROBABILITIES, OF_RANKS, class_costs
 from .estimates import Estimate, Measure, Measures
@@ -111,8 +112,8 @@ def notes(sides: Mapping[str, Assessment], scorer: Scorer, unused: Sequence[Fiel
         for reason, names in by_reason.items():
             yield f"Null for the {side}, since {reason}: {', '.join(names)}."
     if unused:
-        listed = ", ".join(f"'{each.name}'" for each in unused[:20])
-        yield f"Scores that were not used: {listed}. The parameter 'score' chooses among them."
+        names = [each.name for each in unused]
+        yield f"Scores that were not used: {listed(names)}. The parameter 'score' chooses among them."
     if scorer.target.task == "binary" and scorer.numbers and "accuracy" not in applicable_metrics(scorer):
         yield (
             f"'{scorer.numbers[0].name}' is not between 0 and 1, so only its ranking is measured. "

@@ -1,6 +1,6 @@
 """What labels add to concept drift: the label's own drift, its gap from the score, and its relations."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from driftgate import Dataset, DriftgateError, Job, map_columns
 
 from ..drift.column import compare_column
+from ..quality.coverage import listed
 from ..statistics.numbers import Floats
 from ..statistics.pairs import mass_per_weight
 from . import outcomes, relations
@@ -32,12 +33,10 @@ class Found:
     pictures: dict[str, Any] = field(default_factory=dict)
 
 
-def with_labels(
-    result: Mapping[str, Any], baseline: Dataset, sample: Dataset, job: Job, tests: Sequence[str]
-) -> dict[str, Any]:
+def with_labels(result: Mapping[str, Any], baseline: Dataset, sample: Dataset, job: Job) -> dict[str, Any]:
     """The result of comparing the scores, and all that the rows with a label add to it."""
     with np.errstate(all="ignore"):
-        found = _compare([baseline, sample], job, tests)
+        found = _compare([baseline, sample], job)
     blank = dict.fromkeys((*result["columns"][0], *KEYS)) | {"unreadable_count": 0, "unreadable_share": 0.0}
     return {
         **result,
@@ -48,12 +47,13 @@ def with_labels(
     }
 
 
-def _compare(datasets: list[Dataset], job: Job, tests: Sequence[str]) -> Found:
+def _compare(datasets: list[Dataset], job: Job) -> Found:
     label = outcomes.choose_label(job.schema, job.parameters)
     if label is None:
         return Found()
     if not all(label.name in each for each in datasets):
-        return Found(notes=[f"Only the scores are compared, since '{label.name}' is not on both sides."])
+        why = f"Only the scores are compared, since '{label.name}' is not on both sides."
+        return Found(notes=[f"{why} For labels that arrive late, give this monitor its own 'labels'."])
     scores = outcomes.choose_scores(job.schema, job.parameters)
     found = Found()
     try:
@@ -70,9 +70,8 @@ def _compare(datasets: list[Dataset], job: Job, tests: Sequence[str]) -> Found:
 
     # A label that has not yet arrived is no null to raise an alarm about.
     first, second = (_taken(*each) for each in zip(datasets, present, strict=True))
-    drift = compare_column(
-        first, second, tests, (mass_per_weight(first), mass_per_weight(second)), label.name
-    )
+    scales = mass_per_weight(first), mass_per_weight(second)
+    drift = compare_column(first, second, job.parameters["tests"], scales, label.name)
     found.rows.append(drift.row)
     found.notes += [note.format(f"'{label.name}'") for note in drift.notes]
     found.distributions |= {label.name: drift.distribution} if drift.distribution else {}
@@ -96,11 +95,8 @@ def _compare(datasets: list[Dataset], job: Job, tests: Sequence[str]) -> Found:
         if picture and not (label.private and scorer.target.task == "regression"):
             changes.append((-round(figures["relation_change"], 9), name, picture))
     found.pictures = {name: picture for _, name, picture in sorted(changes)[:_PICTURES]}
-    if untested := [f"'{row['column']}'" for row in found.rows if row["status"] == "untested"]:
-        listed = ", ".join(untested[:20]) + (
-            f" and {len(untested) - 20:,} more" if len(untested) > 20 else ""
-        )
-        found.notes.append(f"Too few labels or values to test the relation to the label: {listed}.")
+    if untested := [row["column"] for row in found.rows if row["status"] == "untested"]:
+        found.notes.append(f"Too few labels or values to test the relation to the label: {listed(untested)}.")
     return found
 
 

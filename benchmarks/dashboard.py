@@ -43,7 +43,7 @@ PAGES = (
     f"{MONITOR}/runs",
     f"{MONITOR}/trend",
 )
-REPEATS = 7
+REPEATS = 15
 
 
 def real_run() -> Run:

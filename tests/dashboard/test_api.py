@@ -77,6 +77,7 @@ def test_monitors_of_one_dead_source_show_their_one_ticket(site):
     for key in ("m/drift", "m/other"):
         site.add(1, Finding("error", "No answer", "error"), key=key, origin="warehouse", signal="local")
     assert [[t["number"] for t in each["tickets"]] for each in site.get("/api/models/m")] == [[1], [1]]
+    assert "1 thing needs you" in site.get("/")
 
 
 def test_pages_of_runs_miss_none_through_ties_and_a_renaming(site_on_each_store):
@@ -175,6 +176,14 @@ def test_a_store_that_fails_is_a_503_that_names_the_cause(site):
         connection.exec_driver_sql("DROP TABLE ticket_messages")
         connection.exec_driver_sql("DROP TABLE tickets")
     assert "the store failed" in site.get("/", 503)
+
+
+def test_a_fault_of_its_own_is_logged_and_shows_no_traceback(site, caplog):
+    site.start().add(1)
+    with site.store.write() as connection:
+        connection.exec_driver_sql("UPDATE run_details SET details = '{}'")
+    assert "Traceback" not in site.get("/runs/1", 500)
+    assert "KeyError" in caplog.text
 
 
 def test_no_page_scans_or_sorts_the_runs(site):

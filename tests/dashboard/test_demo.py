@@ -50,6 +50,7 @@ def test_the_demo_tells_its_stories_and_its_last_line_opens_the_dashboard(tmp_pa
             tickets = httpx.get(f"{url}/api/tickets", trust_env=False, timeout=60).json()
             page = visit(url + "/")
             page.get_by_role("link", name="Open the report").first.click()
+            page.wait_for_url("**/runs/*")
             assert draw_all(page) > 5
             for size, scheme in ((LAPTOP, "light"), (PHONE, "dark")):
                 page.set_viewport_size(size)

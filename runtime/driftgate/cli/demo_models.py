@@ -75,7 +75,7 @@ MODELS: dict[str, Callable[[Random, int, int], pd.DataFrame]] = {
 
 
 def _chance(log_odds: np.ndarray) -> np.ndarray:
-    return np.round(1 / (1 + np.exp(-log_odds)), 4)
+    return np.asarray(1 / (1 + np.exp(-log_odds))).round(4)
 
 
 def _pick(random: Random, rows: int, **shares: float) -> np.ndarray:

@@ -47,13 +47,14 @@ def make_app(source: Service | Onlooker, access: Access) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        dependencies=[Security(HTTPBearer(auto_error=False))] if access.token else [],
     )
     app.state.source, app.state.access = source, access
     app.include_router(pages.router)
-    app.include_router(api.router)
-    app.get("/healthz", response_class=PlainTextResponse, openapi_extra={"security": []})(health)
-    app.get("/metrics", response_class=PlainTextResponse)(metrics)
+    described = [Security(HTTPBearer(auto_error=False))] if access.token else []  # `_gate` enforces it.
+    app.include_router(api.router, dependencies=described)
+    app.get("/healthz", response_class=PlainTextResponse)(health)
+    app.head("/healthz", include_in_schema=False)(health)
+    app.get("/metrics", response_class=PlainTextResponse, dependencies=described)(metrics)
     app.get("/static/{name}", include_in_schema=False)(static)
     for kind in (HTTPException, RequestValidationError, DriftgateError, Exception):
         app.exception_handler(kind)(_refusal)

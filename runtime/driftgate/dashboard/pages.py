@@ -35,9 +35,25 @@ def home(request: Request, source: Source) -> str:
     models: dict[str, list[Standing]] = defaultdict(list)
     for each in worst_first:
         models[each.model].append(each)
-    troubled = [each for each in worst_first if each.urgency]
-    counts = Counter(each.verdict for each in worst_first)
-    return page(request, "home.html", status=found, models=models, troubled=troubled, counts=counts)
+    # A dead source, or a scheduler that has stopped, is one thing to do however many monitors it hits.
+    troubled: list[Standing] = []
+    sharing: dict[int, list[Standing]] = defaultdict(list)
+    for each in worst_first:
+        if each.tickets and all(ticket.kind == "origin" for ticket in each.tickets):
+            for ticket in each.tickets:
+                sharing[ticket.number].append(each)
+        elif each.tickets or each.findings:
+            troubled.append(each)
+    return page(
+        request,
+        "home.html",
+        status=found,
+        models=models,
+        troubled=troubled,
+        sharing=sharing,
+        overdue=[each for each in worst_first if each.overdue],
+        counts=Counter(each.verdict for each in worst_first),
+    )
 
 
 @router.get("/models/{model}")

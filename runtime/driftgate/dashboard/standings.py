@@ -16,6 +16,7 @@ from driftgate.decisions.verdicts import MILDEST_FIRST, Finding, Verdict
 from driftgate.execution.run import Run
 from driftgate.project.cron import Cron
 from driftgate.project.model import Registration
+from driftgate.scheduling.recording import PROJECT_FILE
 from driftgate.secrets import redact
 from driftgate.signals.listing import Entry, list_tickets
 from driftgate.signals.outbox import backlog
@@ -102,6 +103,7 @@ def status(source: Source, registrations: Sequence[Registration], now: datetime)
         monitors = _standings(connection, registrations, live, now)
         waiting = backlog(connection, project.environment)
     keys = {each.key for each in project.registrations}
+    keys |= {f"{file.name}/{PROJECT_FILE}" for file in project.broken}
     return Status(
         now,
         project.environment,

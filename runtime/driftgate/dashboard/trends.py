@@ -109,7 +109,7 @@ def trend(connection: sa.Connection, marks: Sequence[Mark], asked: Choice) -> tu
 
 
 def _changes(runs: Sequence[Run], known: Mapping[str, Snapshot]) -> Iterator[Change]:
-    judged = [(run, known[run.snapshot]) for run in runs if run.snapshot in known]
+    judged = [(run, known[run.snapshot]) for run in runs if run.snapshot and run.snapshot in known]
     for (_, old), (run, new) in pairwise(judged):
         if old is not new:
             parts = [each["part"] for each in differences(old, new)]

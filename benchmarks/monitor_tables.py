@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 import driftgate
-from benchmarks.default_table import draw
 from benchmarks.measure import meets
+from benchmarks.shapes import draw
 
 # Baseline rows, sample rows, columns, runs. Small samples get most: there every change looks large.
 SIZES = ((800, 50, 5, 400), (50, 50, 20, 200), (800, 200, 20, 200), (50, 5000, 5, 150), (5000, 5000, 20, 50))
@@ -41,12 +41,14 @@ def attribution_drift(rng, *size):
 
 
 def volumetrics(rng, baseline_rows, sample_rows, _):
-    """Rows arrive at random, at one rate, for whole days. The sample has a tenth of its usual rows or so."""
+    """Rows arrive at random, at one rate, for whole days. A day has few, so that chance counts."""
     per_day, sides = sample_rows / 10, []
     for days in (max(1, round(baseline_rows / sample_rows * 10)), 1):
         seconds = 1_767_225_600 + rng.uniform(0, days * 86_400, max(1, rng.poisson(per_day * days)))
         sides.append(pa.table({"at": seconds.astype("datetime64[s]")}))
-    return driftgate.compare(*sides, [{"name": "at", "role": "prediction_date"}], "volumetrics")
+    return driftgate.compare(
+        *sides, [{"name": "at", "type": "string", "role": "prediction_date"}], "volumetrics"
+    )
 
 
 RUNS = {

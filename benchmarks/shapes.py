@@ -64,6 +64,17 @@ def schema(data: pa.Table) -> dict[str, Any]:
     return {"type": "record", "name": "shapes", "fields": fields}
 
 
+def draw(rng, baseline_rows, sample_rows, columns):
+    """Two tables from one distribution, and their schema."""
+    numerical = columns * 7 // 10
+    # A narrow table is cut from a wide one, so that every shape has its turn.
+    data = table(
+        baseline_rows + sample_rows, rng.integers(2**62), max(numerical, 10), max(columns - numerical, 5)
+    )
+    data = data.select(np.sort(rng.choice(data.num_columns, columns, replace=False)).tolist())
+    return data.slice(0, baseline_rows), data.slice(baseline_rows), schema(data)
+
+
 def write(rows: int, folder: Path = WORK, numerical: int = 35, categorical: int = 15) -> Files:
     """Writes a baseline and a sample as Parquet, and their schema, unless they are there already."""
     folder = folder / f"shapes-{rows}x{numerical}+{categorical}"

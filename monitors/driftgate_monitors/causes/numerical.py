@@ -113,7 +113,7 @@ def _is_cap(case: Case, point: float) -> bool:
 
 
 def _truncated(case: Case) -> Iterator[tuple[float, Cause]]:
-    if not is_sure(case.row, "lost_range_share") or is_sure(case.row, "out_of_range_share"):
+    if not is_sure(case.row, "lost_range_share") or case.row["out_of_range_p_value"] < 0.05:
         return
     baseline, (low, high) = case.baseline, case.pair.sample.values[[0, -1]].tolist()
     shares = float((baseline.points < low).mean()), float((baseline.points > high).mean())

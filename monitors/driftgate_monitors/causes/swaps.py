@@ -17,6 +17,7 @@ from .cause import Cause, cause
 from .sketch import Sketch, gap, tolerance
 
 _CATEGORIES = 50
+_MOST_NUMBERS = 50_000
 _FEWEST_ROWS = 20
 # Columns that were more alike than this might have drifted into each other's place.
 _UNLIKE = 0.2
@@ -93,8 +94,9 @@ def _of_texts(names: pa.Array, mass: np.typing.NDArray[np.float64]) -> Look:
     rows = float(mass.sum())
     top = held[np.argsort(-mass[held], kind="stable")[:_CATEGORIES]].tolist()
     shares = {names[index].as_py(): float(mass[index]) / rows for index in top}
+    if len(held) > _MOST_NUMBERS:
+        return Look(rows, None, shares)
     try:
-        list(map(float, shares))
         values = np.array([float(names[index].as_py()) for index in held.tolist()])
     except ValueError:
         return Look(rows, None, shares)

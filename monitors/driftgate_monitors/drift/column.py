@@ -9,6 +9,7 @@ import numpy as np
 
 from driftgate import Dataset, Field, NumericalColumn
 
+from ..causes.cause import Cause
 from ..causes.diagnosis import diagnose, has_changed
 from ..causes.swaps import Look, look_of_unreadable, looks_of
 from ..statistics.pairs import Column, NumericalPair, Pair, pair_up
@@ -77,18 +78,25 @@ def compare_column(
         if field.private:
             notes.append("Values are masked, since the schema marks them pii or phi: {}.")
         row |= figures | {"status": ("ok", "one_side_empty", "all_null")[len(empty)]}
-        changed = has_changed(row)
-        steady = without_rounding_noise(pair) if changed and isinstance(pair, NumericalPair) else pair
-        looks = looks_of(steady) if changed else None
-        if columns[1].unreadable > columns[1].rows / 2:
-            looks = looks_of(steady)[0], look_of_unreadable(sample, name)
+        cause, looks = _examine(sample, field, pair, row)
         return Compared(
-            row | {"cause": diagnose(field, steady, row)},
+            row | {"cause": cause},
             notes,
             summary(field, pair, columns) if "summary" in tests else None,
             distribution(field, pair),
             looks,
         )
+
+
+def _examine(
+    sample: Dataset, field: Field, pair: Pair, row: dict[str, Any]
+) -> tuple[Cause | None, tuple[Look, Look] | None]:
+    changed = has_changed(row)
+    if changed and isinstance(pair, NumericalPair):
+        pair = without_rounding_noise(pair)
+    if row["unreadable_share"] > 0.5 and sample.cells(field.name).rejected is not None:
+        return None, (looks_of(pair)[0], look_of_unreadable(sample, field.name))
+    return diagnose(field, pair, row), looks_of(pair) if changed else None
 
 
 def _outweighed(pair: Pair, columns: tuple[Column, Column]) -> bool:

@@ -73,9 +73,10 @@ def _is_enough(*looks: Look) -> bool:
 
 def _took_on(sample: Look, baseline: Look, own_distance: float) -> bool:
     allowed = min(tolerance(sample.rows, baseline.rows), own_distance / 2)
-    if sample.numbers and baseline.numbers:  # A quick look, since every pair of changed columns is tried.
-        if not baseline.numbers.at(0.1) <= sample.numbers.at(0.5) <= baseline.numbers.at(0.9):
-            return False
+    # A quick look first, since every pair of changed columns is tried.
+    now, before = sample.numbers, baseline.numbers
+    if now and before and not before.at(0.1) <= now.at(0.5) <= before.at(0.9):
+        return False
     return _distance(baseline, sample) <= allowed
 
 

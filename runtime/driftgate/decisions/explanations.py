@@ -28,9 +28,9 @@ def _column_read(finding: Finding, result: Mapping[str, Any], rows: Mapping[str,
     read = set()
     for key in finding.values:
         name = owner(key, rows)
-        if name is not None and key[len(name) + 1 :] in rows[name]:
-            read.add(name)
-        elif isinstance(name := result.get(f"{key}Feature"), str):
+        if name is None or key[len(name) + 1 :] not in rows[name]:
+            name = result.get(f"{key}Feature")
+        if isinstance(name, str):
             read.add(name)
     return read.pop() if len(read) == 1 else None
 

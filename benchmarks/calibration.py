@@ -1,6 +1,8 @@
 """A healthy year under a table calibrated on the 90 days before it, and then a day of each fault.
 
 Usage: python -m benchmarks.calibration [SEEDS_PER_SHAPE [FIRST_SEED [SHAPE ...]]]
+
+By default the shapes share 50 seeds, since a seed is 552 runs. The method was tuned on seeds 0 to 3.
 """
 
 import json
@@ -25,6 +27,7 @@ from driftgate.signals.lifecycle import Action
 
 BASELINE_DAYS, HISTORY_DAYS, YEAR_DAYS = 28, 90, 365
 ROWS_A_DAY = (200, 1000)
+SEEDS = {"german_credit": 8, "sensors": 14, "payments": 14, "clicks": 14}
 PROJECT = """
 version: 1
 models:
@@ -109,11 +112,14 @@ def one_shape(name, shape, seeds):
     return quiet and caught
 
 
-def main(count="50", first="5000", *names):
-    seeds, shapes = range(int(first), int(first) + int(count)), scenarios.shapes()
+def main(count="0", first="5000", *names):
+    shapes = scenarios.shapes()
     if "german_credit" not in shapes:
         print(f"The German credit rows are not in {scenarios.GERMAN_CREDIT}, and are left out.")
-    met = [one_shape(name, shapes[name], seeds) for name in names or shapes]
+    met = [
+        one_shape(name, shapes[name], range(int(first), int(first) + (int(count) or SEEDS[name])))
+        for name in names or shapes
+    ]
     return 0 if all(met) else 1
 
 

@@ -100,7 +100,7 @@ def backtest(
     compare: Thresholds | None = None,
     registry: Registry | None = None,
 ) -> Backtest:
-    """Replays the slots from `start` to `end`. `compare` are other thresholds; none mean the default table."""
+    """Replays the slots from `start` to `end`. `compare` are other thresholds, or () for the default."""
     registry, slots = registry or Registry(), slots_of(registration, start, end)
     variants: Sequence[Thresholds] = [registration.thresholds, *([] if compare is None else [compare])]
     setups = [prepared(replace(registration, thresholds=each), registry) for each in variants]

@@ -71,6 +71,7 @@ class Archive:
         self._last, self._trusted = last, trusted
         self._held: dict[str, _Held] = {}
         self._apart: set[str] = set()
+        self._reads_apart = False  # Then each run infers its own schema, as the rows that it reads differ.
         self._closing = ExitStack()
 
     def close(self) -> None:
@@ -88,26 +89,28 @@ class Archive:
     ) -> Iterator[Assets]:
         # A moving baseline begins earliest, so what is read for it serves the sample too.
         sources = dict(sorted(sources.items(), key=lambda item: item[0] != "baseline"))
-        read, select = partial(self._read, schema), partial(self._select, schema, at, labels)
+        select = partial(self._select, at, labels)
         with ExitStack() as stack:
             while True:
-                known = self.schema or schema
+                known = schema or (None if self._reads_apart else self.schema)
                 try:
-                    opened = open_assets(sources, known, at, timezone, labels, baseline_at, read, select)
+                    opened = open_assets(
+                        sources, known, at, timezone, labels, baseline_at, self._read, select
+                    )
                     assets = stack.enter_context(opened)
                     break
                 except _ReadApartError as apart:
                     self._apart.add(apart.args[0])
+                    self._reads_apart = True
                     self._held.pop(apart.args[0], None)
-            if len(assets.schema.fields):
-                self.schema = assets.schema
+            self.schema = assets.schema
             stack.enter_context(sized_for(sum(map(len, assets.datasets.values()))))
             yield assets
 
-    def _read(self, given: Schema | None, request: Request, source: Source, name: str) -> Reading:
-        request, window = replace(request, schema=given), request.window
-        key = _key(request.source)
+    def _read(self, request: Request, source: Source, name: str) -> Reading:
+        key, window = _key(request.source), request.window
         if key is None or key in self._apart:
+            self._reads_apart = True
             return read_source(request, source, name)
         moves = request.source.windowed and window
         held = self._held.get(key)
@@ -121,7 +124,6 @@ class Archive:
 
     def _select(
         self,
-        given: Schema | None,
         at: datetime,
         labels: Source | None,
         request: Request,
@@ -129,14 +131,12 @@ class Archive:
         stack: Stack,
         schema: Schema,
     ) -> Asset:
-        if given is None and not schema.with_role("prediction_date"):
-            request = replace(request, schema=None)  # As after inference: a source may date its own rows.
         key, source = _key(request.source), request.source
         held = self._held.get(key or "")
         if held is None or held.reading is not reading:
             asset = select_rows(request, reading, stack, schema)
         else:
-            if held.asset is None or held.asset.dataset.schema is not schema:
+            if held.asset is None or held.asset.dataset.schema != schema:
                 with _else_apart(key, source.windowed):
                     self._prepare(held, replace(held.request, schema=request.schema), stack, schema)
             assert held.asset

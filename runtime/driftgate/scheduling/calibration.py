@@ -33,7 +33,7 @@ Subject = tuple[Gauge, str | None]
 
 @dataclass
 class _Healthy:
-    """The day on which each usable window begins, and its scores. `unusable` has the others' days by reason."""
+    """The first day of each usable window, and its scores. `unusable` has the other days, by reason."""
 
     days: list[date] = field(default_factory=list)
     scores: dict[Subject, "array[float]"] = field(default_factory=lambda: defaultdict(lambda: array("d")))
@@ -130,16 +130,13 @@ def _limits(healthy: _Healthy, ticket: float, warning: float, raise_on: Collecti
     weekdays = np.array([day.weekday() for day in healthy.days])
     series = {subject: np.array(healthy.series(subject)) for subject in list(healthy.scores)}
     fits = {subject: tails.fit(values, weekdays) for subject, values in series.items()}
-    widened: dict[Gauge, dict[str | None, Gauge]] = defaultdict(dict)
+    factors: dict[Subject, float] = {}
     for chance, quiet in ((ticket, False), (max(ticket, warning), True)):
         subjects = [each for each in fits if quiet == (each[0].warns and "warn" not in raise_on)]
-        factors = tails.factors([fits[each] for each in subjects], chance)
-        for (gauge, column), factor in zip(subjects, factors, strict=True):
-            widened[gauge][column] = gauge.widened(factor)
-    joined = rules.joined_up(widened)
-    limits = []
+        factors |= zip(subjects, tails.factors([fits[each] for each in subjects], chance), strict=True)
+    learned, limits = rules.widened(factors), []
     for (gauge, column), values in series.items():
-        limit = Limit(column, gauge, joined[gauge][column])
+        limit = Limit(column, gauge, learned[gauge][column])
         if limit.changed and not gauge.warns:
             odd = [healthy.days[index] for index in tails.oddities(values, weekdays)]
             limit = replace(

@@ -16,6 +16,12 @@ _LARGE = re.compile(rf">= ?({NUMBER})|\[({NUMBER})\.\.({NUMBER})\)")
 _REAL = re.compile(rf"<= ?({NUMBER})")
 _LEAST_P_VALUE = 1e-300
 
+# These sizes are nil until a value has tripled, or a whole tie has left the sample. A quiet history of them
+# proves little, so they widen with the other rules of their column, up to a factor that leaves a fault
+# in a fifth of the rows in plain sight.
+_JUMPY = ("spike_rise", "lost_range_share")
+_MOST_BORROWED = 3
+
 Curve = Callable[[float], float]
 # By the end of a key: the scale on which normal noise in that size has an exponential tail, and the way
 # back. The stability index is such a square already, and the shares of rare rows are skewed enough.
@@ -115,7 +121,19 @@ def gauges_of(drafts: Sequence[Draft]) -> Iterator[Gauge]:
                 yield Gauge(draft.name, rule.id, warns, "column" in draft.inputs, *large[0], *real[0])
 
 
-def joined_up(limits: Limits) -> Limits:
+def widened(factors: Mapping[tuple[Gauge, str | None], float]) -> Limits:
+    """The limits, given the factor that each gauge needs in each column."""
+    widest: dict[str | None, float] = {}
+    for (gauge, column), factor in factors.items():
+        widest[column] = max(widest.get(column, 1), 1 if gauge.warns else factor)
+    limits: dict[Gauge, dict[str | None, Gauge]] = {}
+    for (gauge, column), factor in factors.items():
+        borrowed = min(widest[column], _MOST_BORROWED) if gauge.size_key in _JUMPY else 1
+        limits.setdefault(gauge, {})[column] = gauge.widened(max(factor, borrowed))
+    return _joined_up(limits)
+
+
+def _joined_up(limits: Limits) -> Limits:
     """Each warning ends where its failure now begins, and asks for the same p-value, so no gap opens."""
     failures = {(each.decision, each.size_key, each.size): each for each in limits if not each.warns}
     joined = dict(limits)

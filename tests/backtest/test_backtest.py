@@ -1,0 +1,135 @@
+import sqlite3
+from collections import Counter
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+from driftgate.data import dataset, files
+from driftgate.errors import DriftgateError
+from driftgate.execution.engine import execute
+from driftgate.execution.task import Task
+from driftgate.plugins.registry import Registry
+from driftgate.project.model import InlineRules
+from driftgate.scheduling import backtest_data
+from driftgate.scheduling.backtest_replay import prepared, replay, slots_of
+from tests.backtest.pasts import day, past, registration_of, replayed, scored, verdicts
+from tests.support import driftgate, driftgate_json, utc
+
+
+def shifted(*shifts):
+    return [scored(number, shift) for number, shift in enumerate(shifts)]
+
+
+def counted(monkeypatch, module, name, key):
+    calls, original = Counter(), getattr(module, name)
+
+    def counting(*arguments):
+        calls[key(*arguments)] += 1
+        return original(*arguments)
+
+    monkeypatch.setattr(module, name, counting)
+    return calls
+
+
+def test_each_file_is_read_once_for_the_sample_its_moving_baseline_and_both_tables(tmp_path, monkeypatch):
+    project = past(tmp_path, shifted(*[0] * 8), baseline={"window": "3d"})
+    reads = counted(monkeypatch, files, "_pieces", lambda opened, *_: opened.file.label)
+    done = replayed(project, 4, 8, compare=())
+    assert verdicts(done.story) == verdicts(done.compared) == ["pass"] * 5
+    assert list(reads.values()) == [1] * 8
+
+
+def test_a_fixed_baseline_is_sorted_once(tmp_path, monkeypatch):
+    project = past(tmp_path, shifted(0, 0, 0, 0))
+    sorts = counted(monkeypatch, dataset, "sort_numbers", lambda _, cells, __: len(cells.values))
+    replayed(project, 1, 4)
+    assert sorts == {400: 1, 200: 4}
+
+
+def test_only_the_tests_that_a_table_reads_are_computed(tmp_path):
+    rule = {"when": {"amount_ks_pvalue": "< 0.001"}}
+    registration = registration_of(past(tmp_path, shifted(0, 0, 2), {"thresholds": [rule]}))
+    registry = Registry()
+    steps = list(replay([prepared(registration, registry)], [day(1), day(2), day(3)], registry))
+    assert [step.run.verdict for (step,) in steps] == ["pass", "pass", "fail"]
+    assert "amount_js_distance" not in steps[-1][0].run.result
+
+
+SOURCES = {
+    "one shuffled CSV": {"path": "all.csv", "window": "1d"},
+    "dates alone": {"path": "dates.csv", "window": "2d", "delay": "1d"},
+    "clock times of another zone": {"path": "all.csv", "window": "12h", "timezone": "Asia/Tokyo"},
+    "a filter": {"path": "scored", "window": "1d", "where": "region = 'n'"},
+    "dated paths": {"path": "scored/{date}.parquet", "window": "1d"},
+    "a table": {"url": "sqlite:///all.db", "query": "SELECT * FROM t", "window": "1d"},
+    "a query for each window": {
+        "url": "sqlite:///all.db",
+        "query": "SELECT * FROM t WHERE scored_at >= :start AND scored_at < :end LIMIT 150",
+        "window": "1d",
+    },
+}
+
+
+@pytest.mark.parametrize("baseline", ["baseline.parquet", {"seasonal": "2d"}], ids=["fixed", "seasonal"])
+@pytest.mark.parametrize("source", SOURCES)
+def test_each_window_has_the_rows_that_a_single_run_reads(tmp_path, monkeypatch, source, baseline):
+    monkeypatch.setattr(backtest_data, "_MAPPED_BYTES", 0)
+    days = shifted(*[0] * 8)
+    rows = pd.concat(days).sample(frac=1, random_state=0)
+    rows.to_csv(tmp_path / "all.csv", index=False)
+    rows.assign(scored_at=rows.scored_at.dt.date).to_csv(tmp_path / "dates.csv", index=False)
+    with closing(sqlite3.connect(tmp_path / "all.db")) as connection:
+        rows.to_sql("t", connection, index=False)
+    schedule = {"cron": "0 2 * * *", "timezone": "America/New_York"}
+    monitor = {"parameters": {"tests": []}}
+    project = past(tmp_path, days, monitor, sample=SOURCES[source], baseline=baseline, schedule=schedule)
+    registration, registry = registration_of(project), Registry()
+    slots = slots_of(registration, day(5), day(8))
+    for (step,) in replay([prepared(registration, registry)], slots, registry):
+        alone = execute(Task(registration, step.run.at), registry).run
+        assert step.run.result["columns"][0]["psi"] > 0
+        assert (step.run.result, step.run.window) == (alone.result, alone.window)
+
+
+def test_each_table_freezes_its_own_baseline(tmp_path):
+    project = past(tmp_path, shifted(0, 0, 2, 2, 2), baseline={"window": "1d"})
+    warning = InlineRules([{"when": {"column": "-", "psi": "> 1"}, "severity": "warn"}])
+    done = replayed(project, 2, 5, compare=(warning,))
+    assert verdicts(done.story) == ["pass", "fail", "fail", "fail"]
+    assert verdicts(done.compared) == ["pass", "warn", "pass", "pass"]
+    assert len(done.differences) == 3
+
+
+@pytest.mark.parametrize(
+    ("model", "last", "message"),
+    [
+        ({"sample": "sample.parquet"}, 3, "has no `window`"),
+        ({"schedule": {"cron": "0 0 1 * *"}}, 3, "has no slot"),
+        ({"sample": {"path": "nowhere", "window": "1d"}}, 3, "no such file or folder"),
+        ({"sample": {"path": "sample.parquet", "window": "1d"}}, 3, "every run .* a column that dates"),
+    ],
+)
+def test_what_cannot_be_replayed_is_refused_with_its_cause(tmp_path, model, last, message):
+    with pytest.raises(DriftgateError, match=message):
+        replayed(past(tmp_path, shifted(0), **model), 1, last)
+
+
+def test_slots_include_both_ends(tmp_path):
+    registration = registration_of(past(tmp_path))
+    assert slots_of(registration, day(1), day(3)) == [day(1), day(2), day(3)]
+    assert slots_of(registration, utc("2026-01-06T00:00:01"), day(2)) == [day(2)]
+
+
+def test_the_command_shows_tickets_and_leaves_nothing_behind(tmp_path):
+    past(tmp_path, shifted(0, 2, 2, 0))
+    before = sorted(tmp_path.rglob("*"))
+    period = ("backtest", "--from", "2026-01-06", "--to", "2026-01-09")
+    shown = driftgate(*period, "--compare", "default", cwd=tmp_path).stdout
+    assert "2 pass, 2 fail" in shown
+    assert "1 ticket would have opened" in shown
+    assert "differ on 0 of 4 runs" in shown
+    (done,) = driftgate_json(*period, "m/drift", cwd=tmp_path)
+    assert [run["ticket"] for run in done["runs"]] == ["nothing", "open", "unchanged", "resolve"]
+    assert done["tickets"][0]["findings"][0]["column"] == "amount"
+    assert sorted(tmp_path.rglob("*")) == before

@@ -20,7 +20,7 @@ EXPECTED = {
     "multivariate_drift": ["adversarial_auc"],
     "attribution_drift": ["Importance"],
     "metric": ["mean_amount"],
-    "concept_drift": ["score", "The label by signal"],
+    "concept_drift": ["score", "Relation: signal"],
     "performance": ["ROC curve", "Lift", "Calibration", "Confusion matrix: sample"],
     "regression": ["Errors", "Calibration"],
     "estimated_performance": ["Calibration"],

@@ -147,7 +147,7 @@ def _parity(columns: Sides) -> Iterator[Card]:
 def _relations(features: Sides) -> Iterator[Card]:
     for feature, each in features.items():
         spec = charts.bars(each["bins"], {side: each[side] for side in SIDES}, each["of"])
-        yield Card(f"The label by {feature}", spec)
+        yield Card(f"Relation: {feature}", spec)
 
 
 def _paired(columns: Sequence[Column]) -> Iterator[Card]:

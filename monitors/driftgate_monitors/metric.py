@@ -119,7 +119,8 @@ def _measure(baseline: Dataset | None, sample: Dataset, sql: str, better: int) -
         "effect": 0.0 if change * better > 0 else round(size, 12),
     }
     # Groups of one size are alike on both sides if nothing changed, whatever the aggregate.
-    rows = max(1, min(len(baseline), len(sample)) // _GROUPS)
+    fewest = min(len(baseline), len(sample))
+    rows = max(fewest // _GROUPS, 2 if fewest >= 2 * _FEWEST_GROUPS else 1)  # One row has no spread.
     first, second = in_groups(baseline, sql, rows, before), in_groups(sample, sql, rows, now)
     grows = first.additive or second.additive
     figures["row_count_p_value"] = count_changed(len(baseline), len(sample)) if grows else 1.0

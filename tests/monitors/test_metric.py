@@ -47,6 +47,10 @@ def test_a_maximum_that_is_lower_only_for_want_of_rows_passes():
     assert done.result["m_relative_change"] < -0.2 and done.verdict == "pass"
 
 
+def test_a_spread_is_judged_on_fifty_rows():
+    assert measure("stddev(spend)", SAMPLE[:50].assign(spend=SAMPLE.spend * 9)).verdict == "fail"
+
+
 def test_a_total_that_moves_with_the_number_of_rows_warns():
     assert fired(measure("sum(spend)", SAMPLE[:1000])) == {("total_changed", "m")}
     assert measure("avg(spend)", SAMPLE[:1000]).verdict == "pass"

@@ -56,6 +56,11 @@ def test_the_same_rows_and_float32_storage_pass():
     assert on_numbers(frame, frame.astype(np.float32)).verdict == "pass"
 
 
+def test_long_integers_stay_distinct():
+    baseline, sample = (pd.DataFrame({"x": 7 * 10**17 + start + np.arange(300) % 20}) for start in (0, 10))
+    assert run("multivariate_drift", baseline, sample, [field(type="long")]).verdict == "fail"
+
+
 def test_weights_that_undo_a_shift_pass():
     schema = [field("x", "categorical"), field("w", role="weight")]
     baseline = pd.DataFrame({"x": np.repeat(["a", "b"], [800, 200]), "w": 1})

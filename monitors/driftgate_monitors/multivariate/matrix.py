@@ -69,8 +69,14 @@ def _column(baseline: Dataset, sample: Dataset, field: Field) -> tuple[Floats, F
         codes = _by_frequency([dataset.categories(field.name) for dataset in (baseline, sample)])
         return codes, codes
     stored = np.concatenate([as_floats(dataset, field.name) for dataset in (baseline, sample)])
+    values = magnitudes(stored.copy(), field)
+    if field.kind == "integer" and (abs(values) > 2**53).any():
+        # Floats merge such neighbours, and Python's own numbers do not.
+        exact = [value for dataset in (baseline, sample) for value in dataset.arrow(field.name).to_pylist()]
+        known = np.flatnonzero(~np.isnan(values))
+        values[known] = np.unique(np.array(exact, object)[known], return_inverse=True)[1]
     # Otherwise a side that was stored as float32 would be told by that alone.
-    values = _without_noise(magnitudes(stored.copy(), field), len(baseline))
+    values = _without_noise(values, len(baseline))
     cells = np.where(np.isnan(values), np.nan, np.unique(values, return_inverse=True)[1])
     special = np.isnan(values) & ~np.isnan(stored)
     cells[special] = -1 - np.unique(stored[special].astype(np.float32), return_inverse=True)[1]

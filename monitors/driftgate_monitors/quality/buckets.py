@@ -6,16 +6,18 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from driftgate import Dataset, Field
 
 from ..statistics.bins import pool_rare, psi_terms, quantile_edges
 from ..statistics.masking import MASKED, category_name, unless_private
-from ..statistics.pairs import INFINITE, CategoricalPair, NumericalPair, Pair, pair_up
+from ..statistics.pairs import INFINITE, CategoricalPair, Column, NumericalPair, Pair, pair_up
 from ..statistics.rounding import without_rounding_noise
 from ..statistics.tally import Tally
 
 _CATEGORIES_LISTED = 25
+_LONG_COLUMN = 5_000_000
 _OTHER = "(other)"
 
 
@@ -67,11 +69,19 @@ def bucket(
 
 
 def _read(field: Field, datasets: tuple[Dataset, Dataset], scales: tuple[float, float]) -> tuple[Pair, Tally]:
-    baseline, sample = (dataset.column(field.name) for dataset in datasets)
+    baseline, sample = (_column(dataset, field.name) for dataset in datasets)
     rows = np.array([baseline.unreadable, sample.unreadable])
     # A column's summary keeps no weight for unreadable cells, so each has the average one.
     weights = [1 if d.weights is None or not len(d) else d.weights.mean() for d in datasets]
     return pair_up(baseline, sample, scales), Tally.of(rows, rows * weights * scales)
+
+
+def _column(dataset: Dataset, name: str) -> Column:
+    column = dataset.column(name)
+    if len(dataset) > _LONG_COLUMN:
+        # Arrow keeps what it has freed, which NumPy cannot use: twice the column's size.
+        pa.default_memory_pool().release_unused()
+    return column
 
 
 def _ranges(field: Field, pair: NumericalPair, bins: int, given: Sequence[float] | None) -> Buckets:

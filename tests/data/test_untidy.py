@@ -200,3 +200,11 @@ def test_an_error_quotes_no_private_value():
 def test_objects_within_an_arrays_rows_are_not_taken_for_rows(write, as_if_large, indent):
     records = [{"a": n, "items": [{"a": 1}, {"a": 2}], "t": "}, {"} for n in range(40)]
     assert rows(write("a.json", json.dumps(records, indent=indent))) == pd.DataFrame(records).to_dict("list")
+
+
+def test_a_later_block_may_hold_what_the_first_did_not(write, as_if_large):
+    plain = ["1,a"] * 200
+    lines = ["x,y", *plain, "1.7,a", *plain, "n/a,a", *plain, '"1,234.5",a', *plain, "Total,"]
+    column = summary(write("a.csv", "\n".join(lines)), schema(x="int"))
+    assert (column.values.tolist(), column.first_unreadable_row) == ([1] * 800 + [1.7, 1234.5], 402)
+    assert (column.rows, column.unreadable) == (803, 1)

@@ -140,7 +140,9 @@ def test_a_moving_baseline_can_stand_still(log):
 def test_a_date_range_keeps_its_digest_while_the_log_grows(tmp_path):
     digests = set()
     for length in (200, 300):
-        HOURS[:length].to_csv(tmp_path / "a.csv", index=False)
+        HOURS.assign(n=HOURS.n.astype(object).where(HOURS.n < 250, 0.5))[:length].to_csv(
+            tmp_path / "a.csv", index=False
+        )
         with opened(tmp_path / "a.csv", FIELDS, baseline={"end": "2026-02-03"}) as assets:
             digests.add(assets.baseline_digest())
     assert len(digests) == 1

@@ -1,4 +1,4 @@
-"""CSV and TSV. Every cell is read as text, so that only the schema decides a type."""
+"""CSV and TSV. Nothing is detected but the layout: only the schema decides a type."""
 
 import csv
 import io
@@ -14,8 +14,8 @@ import pyarrow.csv as pacsv
 
 from driftgate.data.filler import without_filler
 from driftgate.data.headers import ROWS_SEARCHED, filled, find_header, header_names, known_names
-from driftgate.data.names import loose, refuse_repeats
-from driftgate.data.numbers import decimal_of
+from driftgate.data.names import loose, match_names, refuse_repeats
+from driftgate.data.numbers import decimal_of, plain_numbers
 from driftgate.data.parallel import in_threads
 from driftgate.data.parts import Batch
 from driftgate.data.request import Request
@@ -55,10 +55,30 @@ def read_csv(chunks: Iterator[bytes], label: str, request: Request, tabs: bool =
             f"{layout.skipped} line(s) above the header of {request.source.label} were taken as a title."
         )
     pieces = blocks(chain([body], chunks), partial(_end_of_rows, layout.delimiter), label, layout.lines + 1)
-    style = None
-    for table in in_threads(partial(_parse, names, layout, label, request), pieces):
-        style = style or request.style(_decimal(table, layout.delimiter, first))
-        yield Batch(table, style)
+    parse = partial(_parse, names, layout, label, request)
+    table = parse({}, next(pieces))
+    style = request.style(_decimal(table, layout.delimiter, first))
+    yield Batch(table, style)
+    if second := next(pieces, None):
+        numbers = _plain_columns(table, request, label) if style.decimal == "." else {}
+        for table in in_threads(partial(parse, numbers), chain([second], pieces)):
+            yield Batch(table, style)
+
+
+def _plain_columns(table: pa.Table, request: Request, label: str) -> dict[str, pa.DataType]:
+    """The schema's numerical columns that began with plain numbers. Later blocks try that type first."""
+    written = match_names(table.column_names, request.known, label)
+    found = {
+        written[field.name]: plain_numbers(table[written[field.name]])
+        for field in request.schema or ()
+        if field.name in written
+        and field.data_class == "numerical"
+        and field.kind != "time"
+        and field.role != "identifier"
+    }
+    return {
+        name: each.type for name, each in found.items() if each is not None and each.null_count < len(each)
+    }
 
 
 def _find_layout(data: bytes, delimiters: str, known: Collection[str], label: str) -> Layout | None:
@@ -103,7 +123,14 @@ def _end_of_rows(delimiter: str, data: bytes) -> int:
     return rows.end() if rows else 0
 
 
-def _parse(names: list[str], layout: Layout, label: str, request: Request, block: Block) -> pa.Table:
+def _parse(
+    names: list[str],
+    layout: Layout,
+    label: str,
+    request: Request,
+    numbers: dict[str, pa.DataType],
+    block: Block,
+) -> pa.Table:
     delimiter, single = layout.delimiter, len(names) == 1
     data = block.data.rstrip(b"\r\n\x1a") + b"\n" if block.last else block.data
     if layout.padded:
@@ -131,7 +158,9 @@ def _parse(names: list[str], layout: Layout, label: str, request: Request, block
                 invalid_row_handler=handler,
             ),
             pacsv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+                column_types=dict.fromkeys(names, pa.string()) | ({} if handler else numbers),
+                null_values=[""],
+                strings_can_be_null=True,
             ),
         )
 

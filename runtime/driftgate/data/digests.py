@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,10 @@ def _hashes(dataset: Dataset, name: str) -> NDArray[np.uint64]:
         # Dates that cannot be settled are an error only to a monitor that reads them.
         values = whole(dataset.read(type(field)(name)).values)
     bits: NDArray[Any]
-    if pa.types.is_floating(values.type):
-        values = pc.cast(values, pa.float64())
+    if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
+        # Whether whole numbers come as integers can depend on rows that are not among these.
+        with suppress(pa.ArrowInvalid):
+            values = pc.cast(values, pa.float64())
     if (
         pa.types.is_floating(values.type)
         or pa.types.is_integer(values.type)

@@ -59,12 +59,13 @@ def read_numbers(raw: Any, decimal: str | None = ".", settled: bool = False) -> 
 
         # Decimals go through their digits, which gives the same float as a text file would.
         raw, decimal, settled = as_text(raw), ".", True
-    if decimal == "." and (plain := _plain(raw)) is not None:
+    if decimal == "." and (plain := plain_numbers(raw)) is not None:
         return plain, None
     return _untidy(whole(pc.utf8_trim_whitespace(raw)), decimal, settled)
 
 
-def _plain(text: Any) -> Any:
+def plain_numbers(text: Any) -> Any:
+    """The numbers, if every cell is written as a program would write it, and else None."""
     for kind in (pa.int64(), pa.float64()):
         try:
             # A cast does not stop at its first failure, and failures are slow.
@@ -99,9 +100,9 @@ def _untidy(text: pa.Array, decimal: str | None, settled: bool) -> tuple[Any, An
     decimal = decimal or "."
     readable = matches(cells, _WRITTEN[decimal])
     digits = only(cells, readable)
-    if decimal == "," or has_commas or (numbers := _plain(digits)) is None:
+    if decimal == "," or has_commas or (numbers := plain_numbers(digits)) is None:
         digits = pc.replace_substring_regex(digits, f"{_GAP}|[{',' if decimal == '.' else '.'}]", "")
-        numbers = _plain(pc.replace_substring(pc.replace_substring(digits, ",", "."), "−", "-"))
+        numbers = plain_numbers(pc.replace_substring(pc.replace_substring(digits, ",", "."), "−", "-"))
     rest = only(written, pc.invert(readable))
     truths = matches(rest, "true|false")
     if count(truths):

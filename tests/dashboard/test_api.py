@@ -75,7 +75,7 @@ def test_a_signal_that_cannot_deliver_and_a_broken_file_are_told(site, tmp_path)
 def test_monitors_of_one_dead_source_show_their_one_ticket(site):
     site.start({"m": {"drift": {}, "other": {}}})
     for key in ("m/drift", "m/other"):
-        site.add(1, Finding("error", "No answer", "error"), key=key, origin="warehouse", signal="local")
+        site.add(0, Finding("error", "No answer", "error"), key=key, origin="warehouse", signal="local")
     assert [[t["number"] for t in each["tickets"]] for each in site.get("/api/models/m")] == [[1], [1]]
     assert "1 thing needs you" in site.get("/")
 

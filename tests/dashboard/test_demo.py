@@ -61,7 +61,8 @@ def test_the_demo_tells_its_stories_and_its_last_line_opens_the_dashboard(tmp_pa
                     assert not overflows(page), path
         finally:
             server.terminate()
-    assert server.returncode == 0
+            rest = server.stderr.read()
+    assert (server.returncode, rest) == (0, "Stopped.\n")
     assert [(each["subject"], each["state"]) for each in tickets] == [
         ("loan_default/inputs", "open"),
         ("delivery_time/inputs", "resolved"),

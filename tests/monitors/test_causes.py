@@ -191,3 +191,28 @@ def test_a_wrong_importance_is_named():
 def test_the_gap_between_sketches_is_scipys(first, second):
     expected = stats.ks_2samp(first, second, method="exact").statistic
     assert gap(Sketch.of(numbers(first)), Sketch.of(numbers(second))) == pytest.approx(expected)
+
+
+ODD = [0.0, 1.0, -1.0, -99.0, 0.1, 1e-300, 1e300, -1e300, 2.0**60, np.inf, np.nan]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(
+    st.lists(st.lists(st.sampled_from(ODD), min_size=1, max_size=4), min_size=6, max_size=6), st.booleans()
+)
+def test_no_values_keep_a_run_from_its_verdict(values, weighted):
+    columns = [np.resize(each, 120) for each in values]
+    others = {"group": np.resize(list("aab"), 120), "w": np.resize([0.0, 1, 2, 5, 1], 120)}
+    sides = [
+        pd.DataFrame(dict(zip("xyz", part, strict=True)) | others) for part in (columns[:3], columns[3:])
+    ]
+    fields = [
+        field("x"),
+        field("y", specialValues=[-99]),
+        field("z", "categorical"),
+        field("group", "categorical"),
+    ]
+    run = driftgate.compare(*sides, fields + [field("w", role="weight")] * weighted, parameters={"tests": []})
+    assert run.verdict != "error", run.output
+    details = [each["cause"]["detail"] for each in run.result["columns"][:2] if each["cause"]]
+    assert not any("nan" in detail for detail in details)

@@ -152,6 +152,7 @@ def test_long_integers_stay_distinct(rng):
     baseline, same, shifted = rng.integers(0, 20, (3, 500)) + np.array([[0], [0], [8]])
     offset = 7 * 10**17 + 1
     small, long = (compare(baseline + o, shifted + o, type="long", tests=ALL_TESTS) for o in (0, offset))
+    assert row(long).pop("cause")["kind"] == row(small).pop("cause")["kind"] == "shifted"
     assert row(long) == close_to(row(small) | {"spike_value": int(row(small)["spike_value"]) + offset})
     assert (long.verdict, summary(long)["baseline"]["max"]) == ("fail", offset + 19)
     assert compare(baseline + offset, same + offset, type="long").verdict == "pass"

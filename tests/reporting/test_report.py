@@ -27,9 +27,10 @@ def words(page):
 
 def test_the_verdict_and_the_cause_come_first():
     run = run_of("data_drift")
-    cause = {"kind": "rescaled", "detail": "Cents for dollars", "next_step": "Mend it", "where": "the south"}
+    cause = {"kind": "rescaled", "detail": "Cents for dollars", "next_step": "Mend it"}
     first, *rest = run.findings
-    text = words(render_run(replace(run, findings=[replace(first, cause=cause), *rest])))
+    first = replace(first, cause=cause, where={"detail": "the south"})
+    text = words(render_run(replace(run, findings=[first, *rest])))
     order = [
         "fail",
         "amount: Cents for dollars",

@@ -36,7 +36,8 @@ def _column_read(finding: Finding, result: Mapping[str, Any], rows: Mapping[str,
 
 
 def _explained(finding: Finding, result: Mapping[str, Any], rows: Mapping[str, Any]) -> Finding:
-    if (name := _column_read(finding, result, rows)) not in rows:
+    name = _column_read(finding, result, rows)
+    if name is None or name not in rows:
         return finding
     cause, where = (
         known if isinstance(known := rows[name].get(key), dict) else None for key in ("cause", "where")

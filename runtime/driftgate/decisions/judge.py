@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from driftgate.decisions.doubts import report_doubts, unknown_columns
+from driftgate.decisions.doubts import near_misses, report_doubts, unknown_columns
 from driftgate.decisions.evaluation import disallowed
 from driftgate.decisions.explanations import explained
 from driftgate.decisions.findings import Doubt, decide
@@ -60,7 +60,8 @@ def judge(
 
 def worst_first(findings: list[Finding], result: Mapping[str, Any]) -> list[Finding]:
     """By severity; then those on the whole result; then by the column's `effect`, or else its `psi`."""
-    sizes = {None: float("inf"), **(sizes_of(result) if findings else {})}
+    sizes: dict[str | None, float] = {None: float("inf")}
+    sizes.update(sizes_of(result).items() if findings else ())
     return sorted(findings, key=lambda f: (-MILDEST_FIRST.index(f.severity), -sizes.get(f.column, 0)))
 
 
@@ -89,6 +90,8 @@ def _findings(name: str, table: Table, trials: list[Trial], scope: Scope) -> Ite
     yield from report_doubts(name, doubts, scope)
     columns = [trial.column for trial in trials if trial.column is not None]
     for decision in table.decisions:
+        if decision.is_threshold:
+            yield from near_misses(f"{name}#{decision.id}", decision, trials)
         if isinstance(grid := decision.logic, Grid) and grid.is_threshold and decision.per_column:
             if not columns:
                 reason = f"Could not check {name}: it tests each column, and the result has no columns"

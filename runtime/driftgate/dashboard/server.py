@@ -23,6 +23,8 @@ def serving(app: FastAPI, host: str, port: int) -> Iterator[str]:
     except (OSError, TypeError) as error:  # A name that cannot be encoded is a TypeError.
         what = f"cannot listen on {host}, port {port}: {getattr(error, 'strerror', error)}"
         raise DriftgateError(what, fix="Choose another --port or --host.") from error
+    # asyncio leaves this off on a socket that it did not make, and short answers would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))
     thread = Thread(target=server.run, args=([listener],), daemon=True)
     name = _EVERYWHERE.get(host, host) or "127.0.0.1"

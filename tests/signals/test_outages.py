@@ -60,6 +60,18 @@ def test_a_twin_that_shows_up_late_is_closed_with_a_link(world, cloud):
     assert len(cloud.requests) == asked
 
 
+@pytest.mark.parametrize("second_try", ["429", "500", "drop"])
+def test_a_first_try_that_shows_up_after_a_second_is_not_told_its_news_again(world, cloud, second_try):
+    cloud.search_lag = 20 * 60
+    cloud.fail("drop", on=CREATE)
+    cloud.fail(second_try, on=CREATE)
+    world.run("amount")
+    world.wait(minutes=11)
+    settle(world)
+    (ticket,) = cloud.open_tickets()
+    assert ticket is cloud.tickets[0] and not ticket.comments
+
+
 def test_a_day_long_outage_ends_in_one_ticket_that_tells_of_the_last_run(world, desk):
     desk.outage = "503"
     for _ in range(24):

@@ -44,8 +44,11 @@ def converge(sender: Sender, problem_id: int) -> str | None:
         _log_run(sender, problem)
         return None
     if isinstance(sender.signal, Tracker):
-        if readback.catch_up(sender.store, sender.signal, sender.type, problem, sender.now()):
+        doubt = readback.catch_up(sender.store, sender.signal, sender.type, problem, sender.now())
+        if doubt == "arrived":
             _record(sender, problem.id, None)
+        elif doubt == "create again":
+            _create_again(sender, problem)
     elif problem.sending:
         sender.signal.send(Message.from_json(problem.sending["message"]))
         _record(sender, problem.id, None)
@@ -82,7 +85,7 @@ def _prepare(
         rows.update_problem(connection, problem.id, told=Told().to_json(), owed_since=owed_since)
     if step is Step.REPLACE:
         rows.add_ticket(connection, problem.id, replacement=ticket.state == "deleted")
-    if step is Step.CREATE and not ticket.tried_at and _over_the_rate(connection, sender, problem):
+    if step is Step.CREATE and _over_the_rate(connection, sender, problem):
         _list_in_summary(connection, problem, ticket, now)
         return None
     if ticket.state == "listed":
@@ -95,8 +98,7 @@ def _prepare(
 
     related = None
     if step is Step.CREATE:
-        hunt = now + _TWIN_HUNT if ticket.tried_at and isinstance(sender.signal, Tracker) else None
-        rows.update_ticket(connection, ticket.id, tried_at=now, twins_until=hunt, signal_type=sender.type)
+        rows.update_ticket(connection, ticket.id, tried_at=now, signal_type=sender.type)
         earlier = rows.latest_tickets(connection, problem.id, 2)[1:]
         related = readback.outside(earlier[0]) if earlier else None
     event = wording.event_of(problem, new=step is Step.CREATE, told_before=bool(ticket.told_at))
@@ -105,6 +107,16 @@ def _prepare(
     sending = {"message": message.to_json(), "told": told.to_json(), "at": now.isoformat()}
     rows.update_problem(connection, problem.id, sending=sending)
     return message
+
+
+def _create_again(sender: Sender, problem: Problem) -> None:
+    assert problem.sending
+    now = sender.now()
+    with sender.store.write() as connection:
+        ticket = rows.latest_tickets(connection, problem.id, 1)[0]
+        rows.update_ticket(connection, ticket.id, tried_at=now, twins_until=now + _TWIN_HUNT)
+        rows.update_problem(connection, problem.id, sending=problem.sending | {"at": now.isoformat()})
+    _send(sender, problem, ticket, Message.from_json(problem.sending["message"]))
 
 
 def _send(sender: Sender, problem: Problem, ticket: rows.Row, message: Message) -> None:
@@ -118,8 +130,8 @@ def _send(sender: Sender, problem: Problem, ticket: rows.Row, message: Message) 
             sender.signal.comment(readback.outside(ticket), message)
     except DriftgateError as error:
         if not (isinstance(error, Unavailable) and error.maybe_done):
-            with sender.store.write() as connection:  # The next try can say what is true by then.
-                rows.update_problem(connection, problem.id, sending=None)
+            with sender.store.write() as connection:  # Undone, so a first try can be written anew.
+                rows.update_problem(connection, problem.id, sending=problem.sending)
                 rows.update_ticket(connection, ticket.id, tried_at=ticket.tried_at)
         raise
     _record(sender, problem.id, created)

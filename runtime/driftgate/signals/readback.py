@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -27,10 +27,13 @@ def adopt(connection: sa.Connection, ticket: rows.Row, found: Ticket, now: datet
     rows.update_ticket(connection, ticket.id, state="open", opened_at=now, **values)
 
 
-def catch_up(store: Store, tracker: Tracker, signal_type: str, problem: Problem, now: datetime) -> bool:
-    """Updates what is known of the ticket. True if a message that was in doubt has arrived.
+def catch_up(
+    store: Store, tracker: Tracker, signal_type: str, problem: Problem, now: datetime
+) -> Literal["arrived", "create again"] | None:
+    """Updates what is known of the ticket, and says what became of a message that was in doubt.
 
-    A message that has had its time to turn up, and has not, is forgotten, and so will be written anew.
+    A comment that has had its time to turn up, and has not, is forgotten, and so will be written anew.
+    A create is kept, since the first try may yet be found, and both must then have said the same.
     """
     with store.read() as connection:
         ticket = rows.latest_tickets(connection, problem.id, 1)[0]
@@ -47,14 +50,17 @@ def catch_up(store: Store, tracker: Tracker, signal_type: str, problem: Problem,
         return catch_up(store, tracker, signal_type, problem, now)
 
     if not problem.sending:
-        return False
+        return None
     if seen and tracker.mentions(seen, problem.sending["message"]["id"]):
-        return True
+        return "arrived"
     patience = SETTLING if ticket.outside_id else max(SETTLING, tracker.search_lag)
-    if abs(now - datetime.fromisoformat(problem.sending["at"])) >= patience:  # It may be from a rehearsal.
+    waited = abs(now - datetime.fromisoformat(problem.sending["at"]))  # It may be from a rehearsal.
+    if waited >= patience:
+        if ticket.state == "unsent":
+            return "create again"
         with store.write() as connection:
             rows.update_problem(connection, problem.id, sending=None)
-    return False
+    return None
 
 
 def _changes(problem: Problem, ticket: rows.Row, seen: Ticket | None, now: datetime) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def test_a_required_decision_is_known():
         ({"auc": "[0.7..0.2]"}, "rule 1 can never fire"),
         ({"auc": "? > 1 and ? <= 1"}, "rule 1 can never fire"),
         ({"auc": '[@"2026-02-01"..@"2026-01-01"]'}, "rule 1 can never fire"),
-        ({"column": 5}, "is declared string"),
+        ({"column": "> 5"}, "is declared string"),
     ],
 )
 def test_a_mistake_is_an_error(when, message):

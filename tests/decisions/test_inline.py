@@ -13,7 +13,9 @@ from tests.decisions.tables import judged, rules
     [
         ('"< 0.7"', 0.6, 0.7),
         ("-99", -99, 99),
-        ("1.0e-05", 1e-05, 1e-04),
+        ("= 1.0e-05", 1e-05, 1e-04),
+        ('"007"', "007", "7"),
+        ("""'"not known"'""", "not known", "known"),
         ("true", True, False),
         ("null", None, 0),
         ("missing", "missing", "ok"),
@@ -38,6 +40,13 @@ def test_a_yaml_cell_means_what_it_looks_like(cell, inside, outside):
     [
         ({"when": {"auc": "<< 1"}}, "input 'auc': cannot read '<< 1'"),
         ({"when": {"role": "a, b"}}, "could be one value or several"),
+        ({"when": {"auc": 0.7}}, "only that exact value"),
+        ({"when": {"psi": [0.1, 0.2]}}, "only that exact value"),
+        ({"when": {"psi": "(1, 2]"}}, "Write (1..2]."),
+        ({"when": {"status": "not ok"}}, "could be a test or a text"),
+        ({"when": {"status": "bad or worse"}}, "could be a test or a text"),
+        ({"when": {"status": "*"}}, "could be a test or a text"),
+        ({"when": {"day": "< 2026-03-01"}}, 'Write date("2026-03-01").'),
         ({"when": {"auc": []}}, "is no test"),
         ({"when": {"auc": ""}}, "is no test"),
         ({"when": {"auc": {"lt": 1}}}, "is no test"),
@@ -83,3 +92,9 @@ def test_findings_number_the_rules_as_the_project_file_does():
     mixed = rules({"when": {"column": "-", "psi": "> 1"}}, {"when": {"auc": "< 1"}})
     (finding,) = judged(mixed, {"columns": [{"column": "x", "psi": 0}]}).findings
     assert finding.reason.startswith("Could not check rule 2:")
+
+
+def test_a_column_may_be_named_like_a_number():
+    result = {"columns": [{"column": "2020", "psi": 2}, {"column": "2021", "psi": 2}]}
+    (finding,) = judged(rules({"when": {"column": [2020], "psi": "> 1"}}), result).findings
+    assert (finding.severity, finding.column) == ("fail", "2020")

@@ -127,6 +127,11 @@ def test_the_shortcut_for_simple_cells_agrees_with_the_parser(shape, one, other)
     assert repr(parse_feel(text)) == repr(parse_feel(f"({text})"))
 
 
+@given(st.lists(constants, min_size=2, max_size=4))
+def test_the_shortcut_for_lists_agrees_with_the_parser(items):
+    assert repr(parse_feel(", ".join(items))) == repr(parse_feel(" , ".join(items)))
+
+
 def test_the_default_table_loads_without_the_parser():
     code = f"import sys, driftgate.decisions.reader as r; r.load_table({str(default_table('data_drift'))!r})"
     done = subprocess.run(

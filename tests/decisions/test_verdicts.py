@@ -155,9 +155,22 @@ def test_a_per_column_table_with_no_rows_is_no_pass(result):
     assert judged(DRIFT, result).verdict == "inconclusive"
 
 
-def test_a_rule_for_a_column_that_is_not_there_is_no_pass():
-    misspelt = rules({"when": {"column": "amuont", "psi": "> 1"}})
-    (finding,) = judged(misspelt, {"columns": [row("amount", 2)]}).findings
+def test_a_text_in_other_capitals_is_no_pass_unless_the_table_knows_both():
+    high = {"when": {"tier": "High", "auc": "< 0.7"}}
+    (finding,) = judged(rules(high), {"auc": 0.6}, {"tier": "high"}).findings
+    assert finding.severity == "inconclusive"
+    assert finding.reason == 'tier is "high", but the table spells it "High"'
+    assert judged(rules(high), {"auc": 0.6}, {"tier": "low"}).verdict == "pass"
+    both = rules(high, {"when": {"tier": "high", "auc": "< 0.5"}})
+    assert judged(both, {"auc": 0.6}, {"tier": "high"}).verdict == "pass"
+    each = rules({"when": {"column": "-", "status": "OK", "psi": "> 1"}})
+    assert judged(each, {"columns": [{"column": "a", "status": "ok", "psi": 2}]}).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("named", ["amuont", ["age", "amuont"]])
+def test_a_rule_for_a_column_that_is_not_there_is_no_pass(named):
+    misspelt = rules({"when": {"column": named, "psi": "> 1"}})
+    (finding,) = judged(misspelt, {"columns": [row("amount", 2), row("age", 0)]}).findings
     assert finding.severity == "inconclusive"
     assert finding.reason.endswith("no column \"amuont\". Did you mean 'amount'?")
 

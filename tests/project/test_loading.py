@@ -206,3 +206,16 @@ def test_the_watcher_keeps_the_last_good_version_of_each_file(tmp_path):
     assert after_writing("", "driftgate.yaml") == (["a", "b", "credit"], ["models/a.yaml", "driftgate.yaml"])
     after_writing(main.replace("credit", "loans"), "driftgate.yaml")
     assert after_writing(INCLUDED.format("c"), "models/a.yaml") == (["b", "c", "loans"], [])
+
+
+@pytest.mark.parametrize(
+    ("when", "message"),
+    [
+        ("\n              status: != ok", "line 15: YAML reads a value that starts with '!' as a tag"),
+        ("{auc < 0.7}", "line 14: 'auc < 0.7' has no test"),
+    ],
+)
+def test_a_rule_that_yaml_would_read_as_another_is_refused(tmp_path, when, message):
+    rule = f"        thresholds:\n          - reason: x\n            when: {when}\n"
+    with pytest.raises(DriftgateError, match=message):
+        load_project(write(tmp_path, GOOD + rule))

@@ -21,6 +21,7 @@ from driftgate.decisions.values import shorten
 from driftgate.errors import DriftgateError
 
 _DECIMAL_COMMA = re.compile(r"[<>=]\s*-?\d+,\d|^-?0,\d+$")
+_BARE_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 # Such as `Gini (test)` or `age_>=40_parity`, but not a script, a call or a broken comparison.
 _KEY = re.compile(r"(?![a-z ]+\()(?!.* [<>=!])(?!.*[-+*/(,.<>=]$)[^\n;{}&|\"]{1,200}|[\w ]+ \([\w %]+\)")
 
@@ -62,7 +63,10 @@ class Cells:
                 if tree[0] == "const" and not isinstance(tree[1], bool):
                     raise DriftgateError("a Groovy or JUEL cell must be a condition")
                 return compile_expression(text, tree, self.functions)
-            if _DECIMAL_COMMA.search(re.sub(STRING, "", text)):
+            unquoted = re.sub(f"{STRING}|`[^`]*`", "", text)
+            if day := _BARE_DATE.search(unquoted):
+                raise DriftgateError(f"{day[0]} would be a subtraction", fix=f'Write date("{day[0]}").')
+            if _DECIMAL_COMMA.search(unquoted):
                 fix = "Write numbers as 0.5 and 1000; between two tests, put a space after the comma."
                 raise DriftgateError("its comma could be part of a number", fix=fix)
             return compile_expression(text, apply_tests(tree), self.functions)

@@ -5,10 +5,10 @@ from typing import Any
 
 from driftgate.decisions.findings import Doubt, output_of, severity_of
 from driftgate.decisions.gaps import MOST_NAMED, Gap, evidence, nearest, tell
-from driftgate.decisions.model import Grid, Rule
+from driftgate.decisions.model import Decision, Grid, Rule
 from driftgate.decisions.scope import Scope
 from driftgate.decisions.syntax import walk
-from driftgate.decisions.trials import rows_of
+from driftgate.decisions.trials import Trial, rows_of
 from driftgate.decisions.values import literal
 from driftgate.decisions.verdicts import Finding
 
@@ -75,13 +75,33 @@ def _hint(name: str, per_column: bool, row_keys: set[str], scope: Scope) -> str:
 
 
 def unknown_columns(prefix: str, grid: Grid, columns: list[str], scope: Scope) -> Iterator[Finding]:
-    """Findings for the failing rules that name their columns, when the result has none of those."""
+    """Findings for the failing rules that name their columns, when the result lacks one of those."""
     for rule in grid.rules:
         for position, cell in rule.cells:
             named = cell.limits if grid.inputs[position].name == "column" else []
             is_list = named and all(node[0] in ("or", "=", "input", "const") for node in walk(cell.tree))
-            if is_list and not any(name in columns for name in named) and severity_of(rule, scope):
-                absent = " or ".join(map(literal, named))
-                what = f"Could not check {rule.label}: the result has no column {absent}"
-                near = nearest(str(named[0]), columns)
+            absent = [name for name in named if name not in columns]
+            if is_list and absent and severity_of(rule, scope):
+                listed = " or ".join(map(literal, absent))
+                what = f"Could not check {rule.label}: the result has no column {listed}"
+                near = nearest(str(absent[0]), columns)
                 yield Finding("inconclusive", f"{what}. {near}" if near else what, f"{prefix}:{rule.id}")
+
+
+def near_misses(prefix: str, decision: Decision, trials: list[Trial]) -> Iterator[Finding]:
+    """Findings for texts that the table spells with other capitals or spaces, and so would never match."""
+    grid = decision.logic
+    assert isinstance(grid, Grid)
+    for position, texts in grid.texts.items():
+        name, spelt = grid.inputs[position].name, {_folded(text): text for text in texts}
+        if name == "column" or grid.inputs[position].allowed:  # Each has a finding of its own.
+            continue
+        values = (trial.outcomes[decision].inputs[position] for trial in trials if decision in trial.outcomes)
+        for value in sorted({value for value in values if isinstance(value, str)}.difference(texts)):
+            if text := spelt.get(_folded(value)):
+                what = f"{name} is {literal(value)}, but the table spells it {literal(text)}"
+                yield Finding("inconclusive", what, f"{prefix}:spelling:{name}", values={name: value})
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())

@@ -18,6 +18,8 @@ _TEXTS = ("reason", "severity", "category", "action")
 _IS_FEEL = re.compile(
     rf"""[\[\]"'@].*|.*[<>=?(].*|-|true|false|null|-?{NUMBER}(\s*,\s*-?{NUMBER})*""", re.DOTALL
 )
+_IS_PROSE = re.compile(r"(not|in|is|between) .*|.* (or|and) .*|.*[|*≤≥≠].*", re.DOTALL | re.IGNORECASE)
+_IS_PAIR = re.compile(rf"[\[(]\s*-?{NUMBER}\s*,\s*-?{NUMBER}\s*[\])]")
 _TYPES = {"number": "number", "text": "string", "boolean": "boolean"}
 
 
@@ -64,7 +66,7 @@ def _draft(rule: Mapping[str, Any], cells: Cells, types: dict[str, set[str]], wh
         name = str(key).strip()
         place = f"{where}, input '{name}'"
         cells.input(name, None, place)
-        when[name] = "-" if name == "column" and value in (None, "*") else _cell(value, place)
+        when[name] = _cell(_as_names(value) if name == "column" else value, place)
         kinds = types.setdefault(name, set())
         if when[name] != "-":
             kinds |= {kind(limit) for limit in cells.test(when[name], None, place).limits}
@@ -74,11 +76,23 @@ def _draft(rule: Mapping[str, Any], cells: Cells, types: dict[str, set[str]], wh
     return DraftRule(key, when, {"passes": "false", **then})
 
 
+def _as_names(value: Any) -> Any:
+    """A column's name is text, also when it is 2020."""
+    if isinstance(value, list):
+        return [_as_names(item) for item in value]
+    if value in (None, "*"):
+        return "-"
+    return literal(str(value)) if re.fullmatch(NUMBER, str(value)) else value
+
+
 def _cell(value: Any, where: str, in_list: bool = False) -> str:
     if isinstance(value, list) and value and not in_list:
         return ", ".join(_cell(item, where, in_list=True) for item in value)
     if isinstance(value, date):
         return f"@{literal(value)}"
+    if isinstance(value, float) and 0 < value % 1 < 1:
+        fix = f'Write "< {value}", "> {value}", a range such as "[0.1..0.2]" or, if you mean it, "= {value}".'
+        raise DriftgateError(f"{value} alone would match only that exact value", where, fix)
     if value is None or (kind(value) in ("number", "boolean") and literal(value) != "null"):
         return literal(value)
     if not isinstance(value, str) or not value.strip():
@@ -88,8 +102,13 @@ def _cell(value: Any, where: str, in_list: bool = False) -> str:
     text = value.strip()
     if re.fullmatch(rf"-?{NUMBER}\s*\.\.\s*-?{NUMBER}", text):  # YAML takes [1..2] for a list.
         return f"[{text}]"
-    if _IS_FEEL.fullmatch(text):
+    if _IS_PAIR.fullmatch(text):
+        raise DriftgateError(f"'{text}' is no range", where, f"Write {re.sub(' *, *', '..', text)}.")
+    if _IS_FEEL.fullmatch(text) and not re.fullmatch(r"0\d+", text):
         return text
+    if _IS_PROSE.fullmatch(text):
+        fix = f"""Write a test such as not("ok"), [a, b] or "<= 1" or, for that very text, '"{text}"'."""
+        raise DriftgateError(f"'{text}' could be a test or a text", where, fix)
     if "," in text and not in_list:
         raise DriftgateError(
             f"'{text}' could be one value or several", where, f"Write [{text}] or '\"{text}\"'."

@@ -71,6 +71,14 @@ class Grid:
     def only_passes(self) -> bool:
         return all(rule.by_role["passes"].constant is True for rule in self.rules)
 
+    @cached_property
+    def texts(self) -> dict[int, list[str]]:
+        """The texts that each input is compared with, by its position."""
+        found: dict[int, list[str]] = {}
+        for position, cell in (each for rule in self.rules for each in rule.cells):
+            found.setdefault(position, []).extend(limit for limit in cell.limits if isinstance(limit, str))
+        return {position: texts for position, texts in found.items() if texts}
+
     @property
     def all_rules(self) -> tuple[Rule, ...]:
         return (*self.rules, self.default) if self.default else self.rules

@@ -74,6 +74,7 @@ STRING: /{STRING}/
 """
 _VALUE = rf"(-?{NUMBER}|{STRING}|true|false|null)"
 _SIMPLE = re.compile(rf"(?:([<>]=?|!?=) *)?{_VALUE}|([\[(\]]){_VALUE}\.\.{_VALUE}([\])\[])|not\({_VALUE}\)")
+_LIST = re.compile(rf"{_VALUE}(?:, +{_VALUE})+")
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[\\nrtbf\"']")
 
 
@@ -130,7 +131,11 @@ def _parse_simple(text: str) -> Tree | None:
     def constant(token: str) -> Tree:
         return ("const", -_constant(token[1:]) if token[0] == "-" else _constant(token))
 
-    found = _SIMPLE.fullmatch(text) if len(text) <= MAX_CHARACTERS else None
+    if len(text) > MAX_CHARACTERS:
+        return None
+    if _LIST.fullmatch(text):
+        return ("tests", *map(constant, re.findall(_VALUE, text)))
+    found = _SIMPLE.fullmatch(text)
     match found and found.groups():
         case (None, str() as value, *_):
             return constant(value)

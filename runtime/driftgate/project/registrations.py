@@ -89,6 +89,11 @@ def _source(node: Node) -> Source:
 def _thresholds(nodes: list[Node]) -> tuple[Path | InlineRules, ...]:
     files = [_path(node) for node in nodes if isinstance(node.value, str)]
     rules = [node for node in nodes if isinstance(node.value, dict)]
+    for name, cell in (entry for rule in rules for entry in rule.entries("when").items()):
+        # An empty cell would test for null, where in a .dmn file it matches anything.
+        if cell.text == "" and name != "column":
+            fix = 'Write a name, a colon and a test, as in auc: "< 0.7". "-" matches anything.'
+            raise DriftgateError(f"'{name}' has no test", cell.where, fix)
     return (*files, InlineRules([rule.plain() for rule in rules], rules[0].where)) if rules else tuple(files)
 
 

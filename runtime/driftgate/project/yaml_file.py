@@ -87,7 +87,8 @@ def read_yaml(path: Path) -> Node:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         begun = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         fix = (
-            "Indent with spaces, and put quotes around a value that holds ${...}, ': ' or starts with * or @."
+            "Indent with spaces, and put quotes around a value that holds ${...} or ': ', "
+            "or starts with >, * or @."
         )
         raise DriftgateError(
             f"not valid YAML: {error.problem}{begun}", f"{where}, line {line}", fix
@@ -110,6 +111,10 @@ def _documents(events: Iterator[yaml.Event], file: Path) -> Iterator[Node]:
             if event.anchor not in anchors:
                 raise DriftgateError(f"*{event.anchor} refers to no earlier &{event.anchor}", node.where)
             return anchors[event.anchor]
+        if event.tag and not event.tag.startswith("tag:yaml.org"):
+            # Left alone, the rule `status: != ok` would read as `status: ok`.
+            what = "YAML reads a value that starts with '!' as a tag, and would drop it"
+            raise DriftgateError(what, node.where, "Put quotes around the value.")
         if isinstance(event, yaml.ScalarEvent):
             node.text = event.value
             node.value = _scalar(event.value) if event.implicit[0] else event.value

@@ -81,3 +81,34 @@ def test_too_many_files_are_refused(write, tmp_path, monkeypatch):
         write(f"m/{name}", EMPTY)
     with pytest.raises(DriftgateError, match="up to 2 files"):
         Registry().monitor("m", tmp_path)
+
+
+def test_a_folder_that_holds_the_project_leaves_out_its_data_and_store(write, tmp_path):
+    write("monitor.py", "import helper\n" + EMPTY)
+    for name in ("helper.py", "logs/today.csv", "store.db", "production.yaml"):
+        write(name, "1")
+    assert set(Registry().sources(".", tmp_path)) == {"monitor.py", "helper.py"}
+
+
+@pytest.mark.parametrize("ref", ["m", "m/monitor.py"])
+@pytest.mark.parametrize(
+    "shared",
+    [
+        "'../common'",
+        "str(Path(__file__).resolve().parent.parent / 'common')",
+        "os.path.join(os.path.dirname(os.path.abspath(__file__)), '..', 'common')",
+    ],
+)
+def test_paths_built_from_parts_and_helpers_on_the_import_path_are_covered(write, tmp_path, ref, shared):
+    for name in ("common/shared_limits.py", "common/unused.py", "m/conf/k.json", "up.json"):
+        write(name, "K = 1")
+    text = f"import os, sys\nfrom pathlib import Path\nsys.path.insert(0, {shared})\nimport shared_limits\n"
+    text += (
+        "HERE = Path(__file__).parent\n(HERE / 'conf' / 'k.json').read_text(), open('../up.json').close()\n"
+    )
+    write(
+        "m/monitor.py", text + "(HERE / 'out.txt').write_text('')\nmetrics = lambda: {'k': shared_limits.K}"
+    )
+    assert run(Registry().monitor(ref, tmp_path)).result == {"k": 1}
+    covered = {"monitor.py", "conf/k.json", "../up.json", "../common/shared_limits.py"}
+    assert set(Registry().sources(ref, tmp_path)) == covered

@@ -37,13 +37,16 @@ class Code:
     marked: Mapping[str, str] = field(default_factory=dict)
 
 
-def at_path(path: Path, attribute: str | None = None) -> Code:
+def at_path(path: Path, base: Path, attribute: str | None = None) -> Code:
+    """`base` is the folder of the project file that names it."""
     try:
         file = _entry_file(path) if path.is_dir() else path
         marked = adapter.marked_functions(_text(file))
-        sources = (
-            folder_sources(path) if path.is_dir() else file_sources(file, adapter.FILES if marked else ())
-        )
+        sources = file_sources(file, adapter.FILES if marked else ())
+        # A folder that holds the project also holds its data and its store, which change with each run.
+        if path.is_dir() and not base.resolve().is_relative_to(path):
+            outside = {name: text for name, text in sources.items() if name.startswith("../")}
+            sources = folder_sources(path) | outside
     except OSError as error:
         raise DriftgateError(f"it cannot be read: {error.strerror}", error.filename) from None
     return Code(file, file.parent, attribute, root=file.parent, sources=sources, marked=marked)

@@ -72,6 +72,7 @@ def loaded_file(file: Path, sources: Mapping[Path, str]) -> Iterator[ModuleType]
     local |= {path.parent.name for path in folder.glob("*/__init__.py")}
     # A folder of helpers needs no `__init__.py`.
     inner = [path.relative_to(folder).parts for path in sources if path.suffix == ".py"]
+    inner = [parts for parts in inner if parts[0] != ".."]
     local |= {top for top in {parts[0] for parts in inner if len(parts) > 1} if not _is_library(top)}
     names = frozenset({name, *(other for other in local if not _is_reserved(other))})
     with own_modules(lambda other: other.partition(".")[0] in names, Neighbours(folder, names, sources)):

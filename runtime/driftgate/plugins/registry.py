@@ -134,8 +134,8 @@ def _at_path(ref: str, base: Path) -> tuple[str, Code]:
     if not path.is_dir() and path.suffix != ".py":
         raise DriftgateError("a monitor is a .py file or a folder", str(path))
     if names_class:
-        return attribute, at_path(path, attribute)
-    return path.name.removesuffix(".py"), at_path(path)
+        return attribute, at_path(path, base, attribute)
+    return path.name.removesuffix(".py"), at_path(path, base)
 
 
 def _installed_code(offer: Offer) -> Code:

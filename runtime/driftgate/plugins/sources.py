@@ -3,7 +3,7 @@
 import ast
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.util import decode_source
 from pathlib import Path
@@ -33,7 +33,7 @@ def folder_sources(folder: Path) -> dict[str, str]:
         files += [here / name for name in names if _counts(name) and (here / name).is_file()]
         _refuse_too_many(len(files), folder)
     trees = [_parse(file) for file in files if file.suffix == ".py"]
-    outputs = {folder / name for tree in trees for name in _written(tree)}
+    outputs = {path for tree in trees for path in _at({folder}, _written(tree))}
     return _contents({file for file in files if file not in outputs or file.suffix == ".py"}, folder)
 
 
@@ -41,11 +41,16 @@ def file_sources(file: Path, also: tuple[str, ...] = ()) -> dict[str, str]:
     """A file, the neighbours that it imports or names, and so on for each of those."""
     folder = file.parent
     found = {file, *(folder / name for name in ("requirements.txt", *also) if (folder / name).is_file())}
-    waiting = [file]
+    waiting, roots = [file], {folder}
     while waiting:
         current = waiting.pop()
         tree = _parse(current)
-        for other in {*_imported(tree, current, folder), *_named(tree, folder)} - found:
+        named = _named(tree, {folder, current.parent})
+        if _uses_import_path(tree) and (added := set(filter(os.path.isdir, named)) - roots):
+            roots |= added
+            waiting = [other for other in found if other.suffix == ".py"]
+        imported = {other for root in roots for other in _imported(tree, current, root)}
+        for other in {*imported, *filter(os.path.isfile, named)} - found:
             found.add(other)
             if other.suffix == ".py":
                 waiting.append(other)
@@ -76,6 +81,11 @@ def _parse(file: Path) -> ast.AST:
     return tree
 
 
+def _uses_import_path(tree: ast.AST) -> bool:
+    paths = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute) and node.attr == "path")
+    return any(ast.unparse(node) == "sys.path" for node in paths)
+
+
 def _imported(tree: ast.AST, file: Path, folder: Path) -> Iterator[Path]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
@@ -98,15 +108,37 @@ def _module_files(root: Path, dotted: str) -> Iterator[Path]:
         root /= part
 
 
-def _named(tree: ast.AST, folder: Path) -> Iterator[Path]:
-    """Files whose relative path is spelt out in the code, such as "limits.json"."""
-    texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)} - set(_written(tree))
-    for text in texts:
-        if isinstance(text, str) and "." in text and not text.endswith(".dmn"):
-            path = Path(text)
-            with suppress(OSError):
-                if not path.is_absolute() and all(map(_counts, path.parts)) and (folder / path).is_file():
-                    yield folder / path
+def _named(tree: ast.AST, folders: set[Path]) -> set[Path]:
+    """The relative paths that the code may be spelling out, such as "limits.json"."""
+    return _at(folders, map(_spelt, ast.walk(tree))) - _at(folders, _written(tree))
+
+
+def _at(folders: set[Path], texts: Iterable[str]) -> set[Path]:
+    paths = [path for text in set(texts) if text and not (path := Path(text)).is_absolute()]
+    return {
+        Path(os.path.normpath(folder / path))
+        for path in paths
+        if path.suffix != ".dmn" and all(part == ".." or _counts(part) for part in path.parts)
+        for folder in folders
+    }
+
+
+def _spelt(node: ast.AST) -> str:
+    """The path that an expression builds, taking each part that is computed for the code's own folder."""
+    match node:
+        case ast.Constant(str(text)):
+            return text
+        case ast.Name("__file__"):
+            return "__file__"
+        case ast.BinOp(left, ast.Div(), right):
+            return str(Path(_spelt(left), _spelt(right)))
+        case ast.Attribute(owner, "parent") | ast.Call(ast.Attribute(attr="dirname"), [owner]):
+            return f"{inner}/.." if (inner := _spelt(owner)) else ""
+        case ast.Call(ast.Attribute(owner, "resolve" | "absolute" | "joinpath"), parts):
+            return str(Path(_spelt(owner), *map(_spelt, parts)))
+        case ast.Call(args=parts) if _called(node) in ("Path", "join", "abspath", "realpath"):
+            return str(Path(*map(_spelt, parts)))
+    return ""
 
 
 def _written(tree: ast.AST) -> Iterator[str]:
@@ -120,11 +152,9 @@ def _written(tree: ast.AST) -> Iterator[str]:
             mode in ("w", "a", "x", "wb", "ab", "w+", "a+") for mode in modes
         )
         if opens or _called(node).startswith(_WRITERS):
-            owner = node.func.value if isinstance(node.func, ast.Attribute) else None
-            # Path("out.txt").write_text(...) names the file one call earlier.
-            call = owner if isinstance(owner, ast.Call) and _called(owner) == "Path" else node
-            if name := _first_text(call):
-                yield name
+            # Path("out.txt").write_text(...) names the file before the call.
+            owner = _spelt(node.func.value) if isinstance(node.func, ast.Attribute) else ""
+            yield from [owner] if owner else map(_spelt, node.args[:1])
 
 
 def _called(call: ast.Call) -> str:

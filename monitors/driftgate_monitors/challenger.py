@@ -126,7 +126,7 @@ def _read(
                 "the candidate's score is not known", fix="Name it in the parameter 'candidate'."
             )
         datasets, theirs = [baseline, sample], own
-    target = find_target(datasets[: 1 + (datasets[0] is not sample)], label, own, parameters["task"])
+    target = find_target([sample] if baseline is None else [baseline, sample], label, own, parameters["task"])
     cut = parameters["candidate_threshold"]
     settings = parameters, {**parameters, "threshold": parameters["threshold"] if cut is None else cut}
     scorers = [

@@ -14,6 +14,7 @@ from driftgate import Dataset, DriftgateError, Field, Parameter, Schema
 from ..statistics.numbers import Floats
 from ..statistics.rows import numbers
 from .ranking import Ranking
+from .survey import extent
 from .target import Target, find_target
 
 PARAMETERS = {
@@ -158,7 +159,7 @@ def scorer_of(
         if len(target.keys) > 1 and all(place in by_class for place in range(len(target.keys))):
             ordered = tuple(by_class[place] for place in range(len(target.keys)))
             return Scorer(target, label, predicted, ordered, _are_probabilities(datasets, ordered))
-        if predicted is None and (len(numerical) > 1 or not _are_whole(datasets[0], numerical[0])):
+        if predicted is None and (len(numerical) > 1 or not _are_whole(datasets, numerical[0])):
             what = (
                 f"the label has {len(target.keys):,} classes, but no score names a class or covers them all"
             )
@@ -195,14 +196,11 @@ def _within_unit(values: Floats) -> bool:
     return not ((values < -_ROUNDING) | (values > 1 + _ROUNDING)).any()
 
 
-def _are_whole(dataset: Dataset, field: Field) -> bool:
-    return not (_numbers(dataset, field) % 1 > 0).any()
+def _are_whole(datasets: Sequence[Dataset], field: Field) -> bool:
+    return (values := extent(datasets, field)) is None or values.only_integers
 
 
 def _are_probabilities(datasets: Sequence[Dataset], fields: Sequence[Field]) -> bool:
     """The first dataset with scores decides: a sample on another scale is a fault, not a scorecard."""
-    for dataset in datasets:
-        columns = [_numbers(dataset, field) for field in fields]
-        if not all(np.isnan(column).all() for column in columns):
-            return all(map(_within_unit, columns))
-    return True
+    extents = (extent(datasets, field) for field in fields)
+    return all(_within_unit(np.array([each.low, each.high])) for each in extents if each)

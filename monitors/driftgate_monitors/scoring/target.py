@@ -11,10 +11,10 @@ import numpy as np
 from driftgate import Dataset, DriftgateError, Field
 
 from ..statistics.masking import FEWEST_ROWS, MASKED
-from ..statistics.numbers import Floats, Indices
-from ..statistics.rows import coded, numbers
+from ..statistics.numbers import Floats
+from ..statistics.rows import numbers
+from . import survey
 
-MOST_CLASSES = 10_000
 _TRUTHS = {"true": "1", "false": "0"}
 _NO_LABEL = {"na", "n/a", "nan", "null", "?"}
 _NUMBER = re.compile(r"-?\d+(\.\d+)?|true|false")
@@ -43,7 +43,7 @@ class Target:
             return np.full(len(dataset), np.nan)
         if self.task == "regression":
             return numbers(dataset, field.name)
-        names, codes, _ = _occurring(dataset, field)
+        names, codes = survey.classes(dataset, field)
         known = {key: float(place) for place, key in enumerate(self.keys)}
         known |= {_key(spelt(value), self.any_case): np.nan for value in field.special_values}
         table = [
@@ -62,7 +62,7 @@ def find_target(
         if label and label.data_class == "categorical":
             raise DriftgateError(f"a regression needs a numerical label, but '{label.name}' is categorical")
         return Target("regression")
-    guessed, labelled = (_counts(datasets, field) for field in (predicted, label))
+    guessed, labelled = ([_counts(each, field) for each in datasets] for field in (predicted, label))
     said = set().union(*guessed)
     labelled = [_without_gaps(counts, said) for counts in labelled]
     spellings = [name for counts in (*labelled, *guessed) for name in counts]
@@ -94,13 +94,19 @@ def find_target(
             for place, key in enumerate(keys)
         )
 
-    if task == "multiclass" or (len(found) > 2 and not task):
-        keys = tuple(sorted(true | given))
-        return Target("multiclass", keys, named(keys), any_case)
     declared = declared_positive(label, scores)
     positive = "1" if declared is None else _key(spelt(declared), any_case)
     others = sorted(found - {positive})
-    if len(others) > 1 or (declared is None and others and not _NUMBER.fullmatch(others[0])):
+    unclear = len(others) > 1 or (declared is None and others and not _NUMBER.fullmatch(others[0]))
+    scored = {_key(spelt(name), any_case) for name in survey.scored_classes(datasets, scores)}
+    if not (found or {positive}) <= scored:
+        scored = set()
+    # One window may show only two of many classes, while the scores or the other side show more.
+    many = max(map(len, (found, scored, true & given, true | given if unclear else ()))) > 2
+    if task == "multiclass" or (many and not task):
+        keys = tuple(sorted(scored if scored and not predicted else true | given | scored))
+        return Target("multiclass", keys, named(keys), any_case)
+    if unclear:
         raise _no_positive(fields[0], named(sorted(found)), declared)
     keys = (others[0] if others else "0" if positive == "1" else "(other)", positive)
     return Target("binary", keys, named(keys), any_case)
@@ -119,33 +125,19 @@ def _key(name: str, any_case: bool) -> str:
 def _is_amount(datasets: Sequence[Dataset], label: Field) -> bool:
     if label.data_class != "numerical":
         return False
-    sides = (numbers(data, label.name) for data in datasets if label.name in data)
-    known = (side[~np.isnan(side)] for side in sides)
-    values = next((side for side in known if len(side)), None)
+    values = survey.extent(datasets, label)
     if values is None:
         return label.kind == "number" and label.positive_class_label is None
-    if label.positive_class_label is not None:
-        return bool(((values != values.min()) & (values != values.max())).any())
-    return bool(((values != 0) & (values != 1)).any())
+    zeros_and_ones = {values.low, values.high} <= {0, 1}
+    return not (values.only_ends and (zeros_and_ones or label.positive_class_label is not None))
 
 
-def _occurring(dataset: Dataset, field: Field) -> tuple[list[str], Indices, list[int]]:
-    names, codes = coded(dataset, field.name)
-    if len(names) > MOST_CLASSES:
-        what = f"'{field.name}' has {len(names):,} classes, and the limit is {MOST_CLASSES:,}"
-        raise DriftgateError(what, fix='If it is a number, give it "dataClass": "numerical" in the schema.')
-    return names.to_pylist(), codes, np.bincount(codes + 1, minlength=len(names) + 1)[1:].tolist()
-
-
-def _counts(datasets: Sequence[Dataset], field: Field | None) -> list[dict[str, int]]:
-    """The rows of each class in each dataset."""
-    found: list[dict[str, int]] = [{} for _ in datasets]
-    for counts, dataset in zip(found, datasets, strict=True):
-        if field and field.name in dataset:
-            names, _, rows = _occurring(dataset, field)
-            special = set(map(spelt, field.special_values))
-            counts |= {n: count for n, count in zip(names, rows, strict=True) if count and n not in special}
-    return found
+def _counts(dataset: Dataset, field: Field | None) -> dict[str, int]:
+    """The rows of each class."""
+    if field is None or field.name not in dataset:
+        return {}
+    special = set(map(spelt, field.special_values))
+    return {name: rows for name, rows in survey.class_rows(dataset, field).items() if name not in special}
 
 
 def _without_gaps(labels: dict[str, int], predicted: set[str]) -> dict[str, int]:

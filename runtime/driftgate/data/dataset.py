@@ -36,6 +36,7 @@ class Dataset:
     _rows: int
     read: Callable[[Field], Cells]
     _source_rows: Rows | None = field(default=None)
+    _segment_of: "Dataset | None" = None
 
     def __len__(self) -> int:
         return self._rows
@@ -64,6 +65,11 @@ class Dataset:
     def names(self) -> list[str]:
         """The columns that are there: the schema's in its order and spelling, then any others."""
         return list(self.fields)
+
+    @property
+    def unsegmented(self) -> "Dataset":
+        """The dataset that this is a segment of, or else itself."""
+        return self if self._segment_of is None else self._segment_of
 
     def field(self, name: str) -> Field:
         """The schema's field, or an inferred one for a column that the schema leaves out."""

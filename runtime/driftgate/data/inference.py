@@ -25,6 +25,7 @@ Pieces = Sequence[tuple[Any, Style]]
 _HEAD = 10_000
 _FEWEST_TO_TELL = 30
 _MOST_CODES = 100
+_MOST_CLASSES = 20
 _TIME = ["null", {"type": "long", "logicalType": "timestamp-micros"}]
 _NUMBER_LIKE = r"[-+−($€£¥₹ ]*(?:[\d.,]*\d[\d.,'’\p{Zs}]*(?:e[-+]?\d+)?|inf|infinity)[-)$€£¥₹ ]*"
 
@@ -39,7 +40,20 @@ def infer_schema(stack: Stack, date_column: str | None = None) -> Schema:
         elif field.role in ("identifier", "weight") and field.role in taken:
             fields[index] = replace(field, role="non_predictor")
         taken.add(field.role)
-    return Schema(tuple(fields))
+    return Schema(tuple(_with_numbered_classes(stack, fields)))
+
+
+def _with_numbered_classes(stack: Stack, fields: list[Field]) -> list[Field]:
+    """A regression does not predict just a few whole numbers, so a label and a score that do are classes."""
+    few = [f for f in fields if f.role in ("label", "score") and f.kind == "integer" and _has_few(stack, f)]
+    if {field.role for field in few} != {"label", "score"}:
+        return fields
+    return [replace(field, data_class="categorical") if field in few else field for field in fields]
+
+
+def _has_few(stack: Stack, field: Field) -> bool:
+    cells = joined([read_cells(raw, field, style) for raw, style in stack.raw(field.name)], "UTC")
+    return len(pc.unique(pc.drop_null(cells.values))) <= _MOST_CLASSES
 
 
 def guess_date_column(fields: Sequence[Field]) -> str | None:

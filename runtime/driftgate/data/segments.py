@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -28,7 +29,8 @@ def segments(datasets: Mapping[str, Dataset], column: str) -> dict[str, dict[str
         groups = [rows[asset].get(name, np.empty(0, np.int64)) for name in names]
         splitter = _Splitter(dataset, groups)
         for index, name in enumerate(names):
-            split[name][asset] = dataset.subset(groups[index], partial(splitter.read, index))
+            segment = dataset.subset(groups[index], partial(splitter.read, index))
+            split[name][asset] = replace(segment, _segment_of=dataset)
     return split
 
 

@@ -11,6 +11,7 @@ from driftgate import Dataset, DriftgateError, Job, Parameter, add_test, default
 
 from .quality.counts import count_changed
 from .quality.identifiers import matched_rows
+from .statistics.masking import MASKED
 from .statistics.numbers import Floats
 from .statistics.rows import filled
 
@@ -122,7 +123,9 @@ def _freshness(times: Floats, job: Job) -> dict[str, Any]:
     if not len(past):
         return {}
     age = max(0.0, job.at.timestamp() - past.max()) / 3600
-    return dict(zip(_FRESHNESS, (datetime.fromtimestamp(past.max(), UTC).isoformat(), age), strict=True))
+    newest = datetime.fromtimestamp(past.max(), UTC).isoformat()
+    private = any(field.private for field in job.schema.with_role("prediction_date"))
+    return dict(zip(_FRESHNESS, (MASKED if private else newest, age), strict=True))
 
 
 def _identifiers(baseline: Dataset, sample: Dataset, job: Job) -> dict[str, Any]:

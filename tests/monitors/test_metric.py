@@ -104,3 +104,19 @@ def test_a_wrong_aggregate_is_an_error_that_says_why(metrics, message):
 
 def test_it_holds_up_on_awkward_data():
     check_monitor("metric", loans(1, 100), loans(2, 100), SCHEMA, {"metrics": {"m": "avg(spend)"}})
+
+
+@pytest.mark.parametrize(
+    "sql",
+    ["avg(who::INT)", "max(epoch(strptime(who, '%Y')))", "max(pay::TINYINT)", "max(pay * pay * pay * pay)"],
+)
+def test_an_error_quotes_no_cell(sql):
+    frame = pd.DataFrame({"who": ["O'Hara"] * 40, "pay": 777_123})
+    schema = [field("who", "categorical", pii=True), field("pay", type="long")]
+    done = driftgate.compare(frame, frame, schema, "metric", parameters={"metrics": {"m": sql}})
+    assert done.verdict == "error" and not re.search("Hara|777", repr(done.findings) + done.output)
+
+
+def test_an_error_in_the_querys_own_text_is_quoted():
+    parameters = {"metrics": {"m": "avg((income > 'lots')::INT)"}}
+    assert "'lots'" in driftgate.compare(None, SAMPLE, SCHEMA, "metric", None, parameters).findings[0].reason

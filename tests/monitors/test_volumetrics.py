@@ -100,3 +100,9 @@ def test_identifiers_of_two_columns_pair_off_one_to_one(first, second):
     )
     both = Counter(key for key in first if key[1]) & Counter(second)
     assert run("volumetrics", *frames, schema).result["identifiers_in_both"] == both.total()
+
+
+def test_a_private_date_keeps_only_its_age():
+    schema = [*IDS, field("at", "categorical", "prediction_date", phi=True)]
+    done = run("volumetrics", None, log(100, hours_ago=50), schema, max_age_hours=24)
+    assert (done.result["newest_prediction_date"], done.verdict) == ("(masked)", "fail")

@@ -1,6 +1,7 @@
 """SQL over one dataset, in a DuckDB that can reach nothing else."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +12,7 @@ from driftgate.data.arrays import Rows, true_rows
 from driftgate.data.dataset import Dataset
 from driftgate.errors import DriftgateError, suggest
 
-_SETTINGS: dict[str, Any] = {
+SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "enable_external_access": False,
@@ -32,7 +33,7 @@ def rows_where(dataset: Dataset, condition: str) -> Rows:
 
 def run_query(dataset: Dataset, sql: str) -> pa.Table:
     """Reads only the columns that the query names."""
-    with duckdb.connect(config=_SETTINGS) as connection:
+    with duckdb.connect(config=SETTINGS) as connection:
         connection.execute("SET TimeZone = 'UTC'; SET lock_configuration = true")
         words: set[str] = set()
         try:
@@ -48,9 +49,19 @@ def run_query(dataset: Dataset, sql: str) -> pa.Table:
         except duckdb.Error as error:
             known = {name.casefold() for name in dataset.names}
             cause = str(error).partition("\n")[0]
+            if isinstance(error, duckdb.DataError | duckdb.InvalidInputException) and not _own(cause, sql):
+                what = f"the SQL cannot be run: {cause.partition(':')[0]} on a row, whose value is not shown"
+                fix = "TRY_CAST(x AS type) and TRY(expression) give null for such rows."
+                raise DriftgateError(what, fix=fix) from None
             unknown = [word for word in words - known if f'"{word}"' in cause.casefold()]
             fix = suggest(unknown[0], dataset.names) if unknown else None
             raise DriftgateError(f"the SQL cannot be run: {cause}", fix=fix) from None
+
+
+def _own(cause: str, sql: str) -> bool:
+    """Whether an error is about the query's own text. Others quote a cell, and errors are stored."""
+    quoted = re.findall(r"""(?<!\w)['"](.*?)(?:['"](?!\w)|$)""", cause)
+    return bool(quoted) and all(f"'{text}'" in sql for text in quoted)
 
 
 def _mentioned(node: Any) -> Iterator[str]:

@@ -2,7 +2,9 @@ import shutil
 
 import pytest
 
-from tests.support import driftgate, rows, run, write_project
+from driftgate.project.loading import load_project
+from driftgate.scheduling.checking import check_project
+from tests.support import driftgate, rows, run, utc, write_project
 
 CODE = "def metrics(baseline, sample):\n    return {'rows': len(sample)}\n"
 MONITOR = {"monitor": "mine.py", "thresholds": [{"when": {"rows": "< 10"}}]}
@@ -54,3 +56,15 @@ def test_a_pin_refuses_another_baseline_and_never_loads_other_code(folder):
     (folder / "mine.py").write_text(f"open({str(folder / 'loaded')!r}, 'w').close()\n{CODE}")
     assert "its code differs" in str(run(folder / "driftgate.yaml")[0].refusal)
     assert not (folder / "loaded").exists()
+
+
+def test_check_tells_of_a_table_or_a_baseline_that_a_pin_will_refuse(folder):
+    def said(monitor):
+        project = load_project(write_project(folder, {"mine": MONITOR | monitor}))
+        return " ".join(check_project(project, utc("2026-01-01"), connect=False)[0].warnings)
+
+    pin = {"pin": snapshot_of(folder)}
+    assert "pin" not in said(pin)
+    assert "will be refused" in said(pin | {"thresholds": [{"when": {"rows": "< 1"}}]})
+    rows(9).to_parquet(folder / "baseline.parquet")
+    assert "will be refused" in said(pin)

@@ -84,6 +84,8 @@ def _check_registration(
         schema = _read_schema(setup, now, connect) if not checked.errors else setup.schema
         if schema is not None:
             setup.check_schema(schema)
+        if registration.pin and not checked.errors:
+            _check_pin(setup, schema, now, checked)
         _check_tables(setup, schema, now, checked)
     return checked
 
@@ -115,6 +117,24 @@ def _read_schema(setup: Setup, now: datetime, connect: bool) -> Schema | None:
         with open_assets({"sample": baseline}, None, now) as assets:
             return assets.schema
     return setup.schema
+
+
+def _check_pin(setup: Setup, schema: Schema | None, now: datetime, checked: Checked) -> None:
+    """Only warns, as the pinned snapshot may be one with an accepted baseline, which is in the store."""
+    from driftgate.data.assets import open_assets
+
+    baseline, content = setup.sources.get("baseline"), None
+    fixed = baseline if baseline and not baseline.windowed else None
+    if schema is None or (setup.labels and setup.schema is None) or (fixed and not _local_file(fixed)):
+        checked.warnings.append("only its code was held against the pin; a run checks the rest")
+        return
+    if fixed:
+        with open_assets({"baseline": fixed}, setup.schema, now, setup.registration.timezone) as assets:
+            content = assets.baseline_digest()
+    try:
+        setup.snapshot(schema, content, None)
+    except DriftgateError as error:
+        checked.warnings.append(f"{error.what}. Its runs will be refused, unless an accepted baseline fits.")
 
 
 def _check_tables(setup: Setup, schema: Schema | None, now: datetime, checked: Checked) -> None:

@@ -2,14 +2,15 @@
 
 import hashlib
 import lzma
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import pyarrow as pa
@@ -27,6 +28,7 @@ from driftgate.data.times import read_times
 from driftgate.data.windows import extent
 from driftgate.errors import DriftgateError
 
+BULK_BYTES = 64 * 2**20
 SMALL_BYTES = 2 * 2**20
 _MOST_HELD_OPEN = 64
 _MOST_LISTED = 100
@@ -59,6 +61,9 @@ class Opened:
 def read_files(location: Location, request: Request) -> Reading:
     files = _data_files(location, request)
     window = request.window if request.prune else None
+    if window and request.source.delay:
+        # Late rows may be filed under the day when they landed.
+        window = replace(window, end=window.end + request.source.delay.length)
     spans = [span_of(file.below, request.date_column([])) if window else None for file in files]
     slack, chosen = timedelta(), None
     while True:
@@ -151,6 +156,9 @@ def _pieces(
                 yield part
                 return
             batches: Iterable[Batch] = part.batches()
+        elif kind == "json" and not compression and (bulk := _bulk_json(opened, location, request, advance)):
+            yield from bulk
+            return
         else:
             chunks = _chunks(opened, closing.enter_context(_stream(location, file, compression)), advance)
             batches, before = _batches(chunks, kind, opened, request), None
@@ -160,6 +168,24 @@ def _pieces(
             raise DriftgateError(
                 "the file was replaced while it was read", file.label, origin=location.origin
             )
+
+
+def _bulk_json(
+    opened: Opened, location: Location, request: Request, advance: Callable[[int], None]
+) -> list[Part] | None:
+    """A large file of regular lines by the quicker way, or None if it turns out not to be one."""
+    # Only Linux gives DuckDB a position of its own in an open file.
+    plain = location.local and not request.source.encoding and sys.platform == "linux"
+    if not plain or opened.file.size < BULK_BYTES:
+        return None
+    from driftgate.data.json_bulk import Irregular, read_regular
+
+    partition = partition_values(opened.file.below)
+    with Path(opened.file.path).open("rb") as stream, suppress(Irregular):
+        batches = read_regular(f"/dev/fd/{stream.fileno()}", _chunks(opened, stream, advance), request)
+        completed = (_completed(each, opened, partition, request) for each in batches)
+        return collect(completed, request.spool, opened.file.label)
+    return None
 
 
 def _stream(location: Location, file: File, compression: str | None) -> Any:

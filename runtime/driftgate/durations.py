@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 
@@ -18,11 +19,15 @@ _UNITS = {
     "y": (12, 0, 0),
 }
 _LONGEST = timedelta(days=36_600)
+_SECOND = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
 class Duration:
-    """Days and months follow the calendar, so `1d` is 23 or 25 hours when the clocks change."""
+    """Days and months follow the calendar, so `1d` is 23 or 25 hours when the clocks change.
+
+    It has one unit: months, days or seconds.
+    """
 
     months: int = 0
     days: int = 0
@@ -46,11 +51,28 @@ class Duration:
 
     def before(self, moment: datetime, zone: tzinfo = UTC) -> datetime:
         """The instant, in UTC, that lies this long before `moment` on the clocks of `zone`."""
-        local = moment.astimezone(zone)
+        if self.seconds:
+            return instant(moment) - timedelta(seconds=self.seconds)
+        return instant(self.on_clock_before(moment.astimezone(zone)))
+
+    def on_clock_before(self, clock: datetime) -> datetime:
+        """The reading that lies this long before another, as if the clocks never changed."""
         if self.months:
-            year, month = divmod(local.year * 12 + local.month - 1 - self.months, 12)
+            year, month = divmod(clock.year * 12 + clock.month - 1 - self.months, 12)
             last_day = calendar.monthrange(year, month + 1)[1]
-            local = local.replace(year=year, month=month + 1, day=min(local.day, last_day))
-        if self.days:
-            local -= timedelta(days=self.days)
-        return local.astimezone(UTC) - timedelta(seconds=self.seconds)
+            return clock.replace(year=year, month=month + 1, day=min(clock.day, last_day))
+        return clock - self.length if self.length else clock
+
+
+def instant(clock: datetime) -> datetime:
+    """A reading of a zone's clocks, in UTC. One that they jump over is the moment when they land."""
+    first, second = (clock.replace(fold=fold).astimezone(UTC) for fold in (0, 1))
+    if first <= second:
+        return clock.astimezone(UTC)
+    zone, second = clock.tzinfo, second.replace(microsecond=0)
+    offset = first.astimezone(zone).utcoffset()
+    seconds = range(int((first - second).total_seconds()) + 1)
+    jump = bisect_left(
+        seconds, True, key=lambda n: (second + n * _SECOND).astimezone(zone).utcoffset() == offset
+    )
+    return second + jump * _SECOND

@@ -63,3 +63,11 @@ def test_no_labels_yet_is_a_share_of_zero(write):
 def test_labels_that_cannot_be_joined_say_why(write, content, message):
     with pytest.raises(DriftgateError, match=message):
         rows(pd.DataFrame({"id": [1]}), FIELDS, labels=write("a.csv", content))
+
+
+def test_labels_filed_by_day_cover_a_window_that_ends_within_one(write, tmp_path):
+    log = write("log.csv", "id,day\n1,2026-03-08 23:00\n2,2026-03-09 01:00\n")
+    write("labels/2026-03-08.csv", "id,label\n1,1\n")
+    write("labels/2026-03-09.csv", "id,label\n2,0\n")
+    labels = {"path": tmp_path / "labels/{date}.csv", "matures_after": "2h"}
+    assert rows({"path": log, "window": "1d"}, FIELDS, labels=labels)["label"] == [1, 0]

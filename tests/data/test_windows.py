@@ -1,11 +1,17 @@
+import sqlite3
+from contextlib import closing
 from datetime import datetime
+from itertools import pairwise
 
 import pandas as pd
 import pytest
 
 from driftgate.data.parquet_files import ParquetPart
+from driftgate.data.windows import baseline_window, own_window
 from driftgate.errors import DriftgateError
-from tests.data.support import DATED, opened, rows, schema
+from driftgate.project.cron import Cron
+from tests.data.support import DATED, opened, rows, schema, source
+from tests.support import tick, write_project
 
 FIELDS = schema(scored=DATED, n="int")
 HOURS = pd.DataFrame({"scored": pd.date_range("2026-02-01", "2026-04-01", freq="h", tz="UTC")})
@@ -157,3 +163,66 @@ def test_rows_without_a_date_are_noted_and_many_are_refused(write):
         rows(spec, FIELDS)
     with pytest.raises(DriftgateError, match="needs a column that dates each row"):
         rows(spec, schema(n="int"))
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/New_York", "America/Santiago"])
+@pytest.mark.parametrize(
+    ("expression", "window", "delay"),
+    [
+        ("0 2 * * *", "1d", "0s"),
+        ("30 2 * * *", "1d", "2h"),
+        ("0 3 * * *", "1d", "30m"),
+        ("0 6 * * *", "1d", "6h"),
+        ("0 0 * * *", "1d", "30d"),
+        ("0 0 1 * *", "1mo", "3d"),
+    ],
+)
+def test_a_years_windows_leave_no_gap_and_never_overlap(zone, expression, window, delay):
+    cron, slot, windows = Cron.parse(expression, zone), at("01-01T00"), []
+    sample, seasonal = source({"window": window, "delay": delay}), source({"seasonal": window})
+    while (slot := cron.after(slot)).year == 2026:
+        windows.append(own_window(sample, cron.clock_at(slot), zone))
+        assert windows[-1].start < windows[-1].end <= slot
+        assert baseline_window(seasonal, windows[-1], slot, zone).end <= windows[-1].start
+    assert all(one.end == other.start for one, other in pairwise(windows))
+
+
+def test_a_slot_that_the_clocks_skip_judges_all_rows_since_the_last(log, tmp_path):
+    schedule = {"cron": "0 2 * * *", "timezone": "Europe/Berlin"}
+    model = {"baseline": {"window": "7d"}, "sample": {"path": str(log), "window": "1d"}, "schedule": schedule}
+    assert tick(write_project(tmp_path, model=model), at("03-29T01"))[-1].window == (
+        at("03-28T01"),
+        at("03-29T01"),
+    )
+
+
+def test_late_rows_are_found_under_the_day_when_they_landed(write, tmp_path):
+    write("date=2026-03-09/a.csv", "scored,n\n2026-03-09T10:00Z,1\n")
+    write("date=2026-03-10/a.csv", "scored,n\n2026-03-09T22:00Z,2\n2026-03-10T01:00Z,3\n")
+    assert rows({"path": tmp_path, "window": "1d", "delay": "6h"}, FIELDS, at=at("03-10T06"))["n"] == [1, 2]
+
+
+def test_a_year_alone_does_not_date_a_file(write, tmp_path):
+    for year in (2019, 2026):
+        write(f"year={year}/a.csv", f"scored,n\n2026-03-09T10:00Z,{year}\n")
+    assert rows({"path": tmp_path, "window": "1d"}, FIELDS)["n"] == [2019, 2026]
+
+
+def test_one_windows_file_cannot_stand_for_a_longer_baseline(tmp_path):
+    sample = {"path": partitioned(tmp_path, "%Y-%m-%d.csv") / "{start}.csv", "window": "1d"}
+    with pytest.raises(DriftgateError, match="files of one window"):
+        rows(sample, FIELDS, baseline={"window": "3d"})
+    with opened(sample, FIELDS, baseline={"window": "1d"}) as assets:
+        assert assets.datasets["baseline"]["n"].tolist() == hours("03-08T00", "03-09T00")
+
+
+@pytest.mark.parametrize("last", [9, 10])
+def test_a_query_on_dates_judges_the_day_that_is_over(tmp_path, postgres_url, last):
+    with closing(sqlite3.connect(tmp_path / "a.db")) as database:
+        database.execute("CREATE TABLE unused (n)")
+    for url, kind in ((f"sqlite:///{tmp_path}/a.db", ""), (postgres_url, "DATE")):
+        days = " UNION ".join(
+            f"SELECT {kind} '2026-03-{n:02}' AS scored, {n} AS n" for n in range(8, last + 1)
+        )
+        query = f"SELECT * FROM ({days}) AS log WHERE scored >= :start AND scored < :end"
+        assert rows({"url": url, "query": query, "window": "1d"}, FIELDS, at=at("03-10T02"))["n"] == [9]

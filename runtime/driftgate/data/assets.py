@@ -120,7 +120,7 @@ def open_assets(
         if labels:
             spanned = [window for window in windows.values() if window]
             own = own_window(labels, at, timezone)
-            requests["labels"] = request(labels, own or _spanning(spanned), prune=bool(own))
+            requests["labels"] = request(labels, own or _spanning(spanned, labels), prune=bool(own))
             readings["labels"] = read(requests["labels"], labels, "labels")
         stack.enter_context(sized_for(sum(part.rows for each in readings.values() for part in each.parts)))
         yield _assembled(requests, readings, schema, bool(labels), select)
@@ -153,11 +153,18 @@ def _windows(
     return windows
 
 
-def _spanning(windows: list[Window]) -> Window | None:
-    """What `:start` and `:end` stand for in a query for labels: all the scored rows that need them."""
+def _spanning(windows: list[Window], labels: Source) -> Window | None:
+    """What `:start` and `:end` stand for in a query for labels: all the scored rows that need them.
+
+    It takes whole days, since labels may be filed by date, and one too many does no harm.
+    """
     if not windows:
         return None
-    return Window(min(each.start for each in windows), max(each.end for each in windows), windows[0].zone)
+    span = Window(min(each.start for each in windows), max(each.end for each in windows), windows[0].zone)
+    if labels.path and labels.places_window:
+        return span
+    days = span.in_days(span.zone, outward=True)
+    return Window(days.start, min(days.end, LATEST), span.zone)
 
 
 def read_source(request: Request, given: Any, name: str) -> Reading:

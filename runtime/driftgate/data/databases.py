@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,17 @@ from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import sqlalchemy as sa
 
+from driftgate.data.arrays import is_text, matches
 from driftgate.data.frames import python_column
-from driftgate.data.parts import Batch, collect
+from driftgate.data.names import loose
+from driftgate.data.parts import Batch, Part, collect
 from driftgate.data.request import Reading, Request, extra
+from driftgate.data.source_checks import not_a_url
 from driftgate.data.sources import query_parameters, with_parameters
+from driftgate.data.windows import Window
 from driftgate.errors import DriftgateError
 from driftgate.secrets import expand, hide, redact
 
@@ -33,7 +39,7 @@ def read_query(request: Request) -> Reading:
         ) from None
     with connection:
         try:
-            parts = collect(_batches(connection, request), request.spool, source.label)
+            parts = _fetched(connection, request)
         except sa.exc.SQLAlchemyError as error:
             passing = getattr(error, "connection_invalidated", False) or (
                 isinstance(error, sa.exc.OperationalError)
@@ -49,8 +55,10 @@ def _address(request: Request) -> tuple[sa.URL, str]:
     try:
         url = sa.make_url(re.sub("^postgres:", "postgresql:", expand(source.url or "", source.label)))
     except (sa.exc.ArgumentError, ValueError):
-        fix = "Write it like postgresql://user:${PASSWORD}@host/database."
-        raise DriftgateError("`url` is not a database URL", fix=fix) from None
+        raise not_a_url(None) from None
+    if "@" in f"{url.host}{url.database if url.host else ''}":
+        # The rest of the password would be taken for the host, and be shown as such.
+        raise DriftgateError("the password in `url` holds an @", source.label, "Write it as %40.")
     for secret in (
         url.password,
         *(v for k, v in url.query.items() if re.search("pass|pwd|token|secret|odbc", k)),
@@ -75,6 +83,32 @@ def _engine(url: sa.URL, label: str) -> sa.Engine:
         raise DriftgateError(f"there is no driver for {url.drivername}: {error}", label, fix) from None
 
 
+def _fetched(connection: sa.Connection, request: Request) -> list[Part]:
+    """Rows with a date and no time are asked for again by whole days, as a file's are judged."""
+
+    def fetch(window: Window | None) -> list[Part]:
+        batches = _batches(connection, replace(request, window=window))
+        return collect(batches, request.spool, request.source.label)
+
+    parts, window = fetch(request.window), request.window
+    if window and request.source.windowed and not request.prune:
+        days = window.in_days(request.zone)
+        if days != window and _by_day(parts, request) and _by_day(again := fetch(days), request):
+            return again
+    return parts
+
+
+def _by_day(parts: list[Part], request: Request) -> bool:
+    """Whether every row that came has a date without a time."""
+    for part in (each for each in parts if each.rows):
+        dated = loose(request.date_column(part.header) or "")
+        column = next((part.read(name) for name in part.header if loose(name) == dated), pa.nulls(0))
+        written = is_text(column.type) and pc.all(matches(column, r"\d{4}-\d\d-\d\d")).as_py()
+        if not (written or pa.types.is_date(column.type)):
+            return False
+    return True
+
+
 def _batches(connection: sa.Connection, request: Request) -> Iterator[Batch]:
     query, window, dialect = request.source.query or "", request.window, connection.dialect.name
     names = query_parameters(query)
@@ -85,8 +119,8 @@ def _batches(connection: sa.Connection, request: Request) -> Iterator[Batch]:
         connection.execute(sa.text("SET TRANSACTION READ ONLY"))
         # The session's zone is the one in which a column without a zone is compared with the bounds.
         connection.execute(sa.text("SELECT set_config('TimeZone', :zone, true)"), {"zone": request.zone})
-    result = connection.execution_options(stream_results=True).execute(
-        sa.text(with_parameters(query)), bounds
+    result = connection.execute(
+        sa.text(with_parameters(query)), bounds, execution_options={"stream_results": True}
     )
     header = list(result.keys())
     yield Batch(pa.Table.from_arrays([pa.nulls(0)] * len(header), header), request.style())

@@ -32,8 +32,9 @@ def span_of(below: str, date_column: str | None) -> Span | None:
     """The clock times that a path names. A date under another key, such as `signup_date`, names none."""
     keyed = {loose(key): value or "" for key, value in partition_values(below).items()}
     hour = keyed.get("hour", "")
-    if keyed.get("year", "").isdecimal() and all(keyed.get(key, "1").isdecimal() for key in ("month", "day")):
-        return _span(keyed["year"], keyed.get("month"), keyed.get("day") if "month" in keyed else None, hour)
+    # A `year` alone may be any year, such as a car's.
+    if all(keyed.get(key, "").isdecimal() for key in ("year", "month")) and keyed.get("day", "1").isdecimal():
+        return _span(keyed["year"], keyed["month"], keyed.get("day"), hour)
     dated = [v for key, v in keyed.items() if key == loose(date_column or "") or _DATE_KEYS.fullmatch(key)]
     for text in dated or ["/".join(step for step in below.split("/") if "=" not in step)]:
         if len(dates := list(_DATE.finditer(text))) == 1:
@@ -70,13 +71,13 @@ def _clock(moment: datetime, zone: str) -> datetime:
     return moment.astimezone(ZoneInfo(zone)).replace(tzinfo=None)
 
 
-def _span(year: str, month: str | None, day: str | None, hour: str) -> Span | None:
+def _span(year: str, month: str, day: str | None, hour: str) -> Span | None:
     try:
-        start = datetime(int(year), int(month or 1), int(day or 1))  # noqa: DTZ001
+        start = datetime(int(year), int(month), int(day or 1))  # noqa: DTZ001
         if day and hour.isdecimal():
             return start + timedelta(hours=int(hour)), start + timedelta(hours=int(hour) + 1)
         if day:
             return start, start + timedelta(days=1)
-        return start, (start + timedelta(days=31 if month else 366)).replace(day=1)
+        return start, (start + timedelta(days=31)).replace(day=1)
     except (ValueError, OverflowError):
         return None

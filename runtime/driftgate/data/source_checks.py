@@ -42,6 +42,11 @@ def check_source(spec: Mapping[str, Any], where: str | None) -> None:
     _check_values(spec, where)
 
 
+def not_a_url(where: str | None) -> DriftgateError:
+    fix = "Write it like postgresql://user:${PASSWORD}@host/database."
+    return DriftgateError("`url` is not a database URL", where, fix)
+
+
 def _check_keys(spec: Mapping[str, Any], where: str | None) -> None:
     for key in spec:
         if key not in _SCHEMA["properties"]:
@@ -55,6 +60,8 @@ def _check_keys(spec: Mapping[str, Any], where: str | None) -> None:
 
 
 def _check_values(spec: Mapping[str, Any], where: str | None) -> None:
+    if "url" in spec and "://" not in spec["url"] and "${" not in spec["url"]:
+        raise not_a_url(where)
     moments = {}
     for key in spec.keys() & {"start", "end", "as_of"}:
         try:

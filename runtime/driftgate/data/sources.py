@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.durations import Duration
-from driftgate.secrets import redact
+from driftgate.errors import DriftgateError
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(start|end|date)(?::([^{}]+))?\}")
 _SQL_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|--.*|/\*[\s\S]*?\*/|::+|:(start|end)\b|:""")
+# A password may hold any character. In Azure's URLs, what stands before the @ is a container.
+_CREDENTIALS = re.compile(
+    r"(?<=://)[^/@:]*:(?!\d+/)[^@]*@(?:[^?@]*@)*|(?<=://)(?<!abfs://)(?<!abfss://)[^/?]*@|[?;][\w.-]+=.*"
+)
 
 DURATIONS = ("window", "delay", "seasonal", "max_age", "matures_after")
 _SELECTION = (*DURATIONS, "start", "end", "allow_empty", "min_share")
@@ -89,10 +93,18 @@ class Source:
         """Its name in messages."""
         return without_credentials(self.path or self.url or "the sample's source")
 
+    def check_stretches(self, window: Duration | None) -> None:
+        """A path with `{start}` or `{end}` is one window's, and would silently stand for a longer one."""
+        if self.path and self.places_window and window != self.window:
+            what = "this path names the files of one window, so it cannot give another length of time"
+            raise DriftgateError(what, self.label, "Write {date} in it, which stands for each day.")
+
     def located_like(self, other: "Source") -> "Source":
         """For a baseline that gives only a window: the same, in the place and the format of `other`."""
         if self.path or self.url:
             return self
+        if not self.seasonal:
+            other.check_stretches(self.window)
         inherited = {key: value for key, value in other.spec.items() if key not in _SELECTION}
         return replace(Source.parse(inherited | dict(self.spec), other.base), spec=self.spec)
 
@@ -109,9 +121,7 @@ def with_parameters(query: str) -> str:
 
 def without_credentials(location: str) -> str:
     """A URL without its user, password and options. A `${NAME}` that stands for the whole URL stays."""
-    if "://" not in location:
-        return location
-    return redact(re.sub(r"(?<=://)[^/]*@|(?<=://)[^/@:]*:[^@]*@|\?[\w.-]+=.*", "", location))
+    return _CREDENTIALS.sub("", location) if "://" in location else location
 
 
 def _plain(key: str, value: Any) -> Any:

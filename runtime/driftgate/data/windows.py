@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from driftgate.data.arrays import Rows, to_numpy, whole
 from driftgate.data.sources import Source
 from driftgate.data.times import in_utc
-from driftgate.durations import Duration
+from driftgate.durations import Duration, instant
 from driftgate.errors import DriftgateError
 
 EARLIEST, LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
@@ -33,6 +33,14 @@ class Window:
         """The same for rows with a date and no time. A day counts once it is over, to be judged whole."""
         zone = ZoneInfo(self.zone)
         return self.start.astimezone(zone).date(), self.end.astimezone(zone).date()
+
+    def in_days(self, zone: str, outward: bool = False) -> "Window":
+        """From midnight to midnight in `zone`: its `days` or, `outward`, every day that it touches."""
+        first, last = self.days
+        if outward:
+            last = (self.end - timedelta.resolution).astimezone(ZoneInfo(self.zone)).date() + timedelta(1)
+        start, end = (instant(datetime.combine(day, time(), ZoneInfo(zone))) for day in (first, last))
+        return Window(start, end, self.zone)
 
     def to_json(self) -> dict[str, str | None]:
         ends = {"start": self.start, "end": self.end}
@@ -86,10 +94,7 @@ def own_window(
             "only a baseline can be `seasonal`", source.label, "Give this source a `window`."
         )
     if source.window:
-        end = at.astimezone(UTC)
-        for earlier in (matures_after, source.delay):
-            end = earlier.before(end, ZoneInfo(zone)) if earlier else end
-        return Window(source.window.before(end, ZoneInfo(zone)), end, zone)
+        return _ending(source.window, at, zone, [each for each in (matures_after, source.delay) if each])
     if matures_after:
         fix = "Give the sample a `window`, such as 1d."
         raise DriftgateError("`matures_after` moves the sample's window, but it has none", source.label, fix)
@@ -99,15 +104,30 @@ def own_window(
     return None
 
 
+def _ending(length: Duration, at: datetime, zone: str, delays: list[Duration]) -> Window:
+    """Days and months are counted on the clock, so that each window starts where the one before it ended."""
+    clocks = ZoneInfo(zone)
+    end = at.astimezone(clocks)
+    start = length.on_clock_before(end)
+    for delay in delays:
+        end = delay.before(end, clocks) if length.seconds else delay.on_clock_before(end)
+        start = delay.on_clock_before(start)
+    # A month before the 29th, the 30th and the 31st of March is one and the same day.
+    tiled = not length.seconds and start < end
+    return Window(instant(start) if tiled else length.before(end, clocks), instant(end), zone)
+
+
 def baseline_window(source: Source, sample: Window | None, at: datetime, zone: str) -> Window | None:
     """A moving baseline ends where the sample starts; a seasonal one is the sample's window, earlier."""
     if source.seasonal:
         if sample is None:
             raise DriftgateError("a `seasonal` baseline needs a sample with a `window`", source.label)
         start, end = (source.seasonal.before(each, ZoneInfo(zone)) for each in (sample.start, sample.end))
-        if end > sample.start:
+        # A short day or month makes a small overlap.
+        if end - sample.start > source.seasonal.length / 10:
             fix = "Make `seasonal` at least as long as the sample's `window`."
             raise DriftgateError("the seasonal baseline overlaps the sample", source.label, fix)
+        end = min(end, sample.start)
         # A year before the 28th to the 29th of February, both ends are on the 28th.
         return Window(start, end if end > start else start + (sample.end - sample.start), zone)
     return own_window(source, sample.start if sample and sample.start != EARLIEST else at, zone)

@@ -30,9 +30,10 @@ class Data:
 def open_data(setup: Setup, task: Task, opener: Opener = open_assets) -> Iterator[Data]:
     registration, sources = task.registration, dict(setup.sources)
     accepted = task.past.accepted if "baseline" in sources else None
-    with opener(
-        sources, setup.schema, task.at, registration.timezone, setup.labels, task.past.trouble_since
-    ) as assets:
+    at, since = task.at, task.past.trouble_since
+    if schedule := registration.schedule:
+        at, since = schedule.cron.clock_at(at), since and schedule.cron.clock_at(since)
+    with opener(sources, setup.schema, at, registration.timezone, setup.labels, since) as assets:
         if not (accepted and task.project_folder and _stands(accepted, setup, assets)):
             yield Data(assets, dict(assets.datasets), dict(assets.lineage), None)
             return

@@ -1,8 +1,8 @@
 """When a schedule fires: cron expressions, read on the clocks of a time zone."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property
@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from croniter import CroniterBadDateError, CroniterError, croniter
 
+from driftgate.durations import instant
 from driftgate.errors import DriftgateError, suggest
 
 _ALIASES = {
@@ -48,7 +49,7 @@ class Cron:
         """The first slot later than `moment`."""
         found = []
         for instants in self._walk(moment.replace(microsecond=0), forward=True):
-            found += [instant for instant in instants if instant > moment]
+            found += [each for each in instants if each > moment]
             if instants[0] > moment:
                 break
         return min(found, default=None)
@@ -57,10 +58,21 @@ class Cron:
         """The last slot at or before `moment`."""
         found = []
         for instants in self._walk(moment.replace(microsecond=0) + _SECOND, forward=False):
-            found += [instant for instant in instants if instant <= moment]
+            found += [each for each in instants if each <= moment]
             if instants[-1] <= moment:
                 break
         return max(found, default=None)
+
+    def clock_at(self, moment: datetime) -> datetime:
+        """What the clocks read at `moment` or, for a slot that they jumped over, what they would have."""
+        zone = ZoneInfo(self.timezone)
+        clock, before = moment.astimezone(zone), (moment - _SECOND).astimezone(zone)
+        if clock - before <= _SECOND:
+            return clock
+        readings = croniter(self.expression, before.replace(tzinfo=None), second_at_beginning=True)
+        with suppress(CroniterBadDateError):
+            clock = min(clock, readings.get_next(datetime).replace(tzinfo=zone))
+        return clock
 
     def in_words(self) -> str:
         from cron_descriptor import Options, get_description
@@ -86,7 +98,7 @@ class Cron:
         """The instants of each matching clock reading. croniter sees no time zone, as it fires twice."""
         zone = ZoneInfo(self.timezone)
         nearby = moment + (_LONGEST_CLOCK_CHANGE if forward else -_LONGEST_CLOCK_CHANGE)
-        offsets = [instant.astimezone(zone).utcoffset() or timedelta() for instant in (moment, nearby)]
+        offsets = [each.astimezone(zone).utcoffset() or timedelta() for each in (moment, nearby)]
         start = moment.astimezone(UTC).replace(tzinfo=None) + (min if forward else max)(offsets)
         readings = croniter(self.expression, start, second_at_beginning=True)
         while True:
@@ -100,13 +112,7 @@ class Cron:
         first, second = (reading.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
         if first <= second:
             return [first, second] if first < second and self._hourly else [first]
-        # The clocks jumped over this reading, so it fires when they land.
-        offset = first.astimezone(zone).utcoffset()
-        seconds = range(int((first - second).total_seconds()) + 1)
-        jump = bisect_left(
-            seconds, True, key=lambda n: (second + n * _SECOND).astimezone(zone).utcoffset() == offset
-        )
-        return [second + jump * _SECOND]
+        return [instant(reading.replace(tzinfo=zone))]
 
 
 def time_zone(name: str, where: str | None = None) -> ZoneInfo:

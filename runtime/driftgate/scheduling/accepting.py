@@ -23,6 +23,7 @@ def keep_sample(
     if window:
         if not sample.windowed:
             raise DriftgateError(f"the sample of {registration.key} has no window to widen", "--window")
+        sample.check_stretches(window)
         setup = replace(setup, sources=setup.sources | {"sample": replace(sample, window=window)})
     with open_data(setup, Task(registration, at)) as data:
         rows, least = len(data.datasets["sample"]), max(part.monitor.min_rows for part in setup.parts)

@@ -96,7 +96,8 @@ def _engine(url: str) -> sa.Engine:
         return engine
     try:
         location = sa.make_url(url.replace("postgres://", "postgresql://", 1))
-        if location.get_backend_name() != "postgresql":
+        # After an @ in the password, the rest of it would be shown as the host.
+        if location.get_backend_name() != "postgresql" or "@" in f"{location.host}{location.database}":
             raise ValueError(location.drivername)
         # A server that loses an instance in mid-transaction must not hold the writer lock for ever.
         options = f"{location.query.get('options', '')} -c idle_in_transaction_session_timeout=60s"
@@ -104,7 +105,7 @@ def _engine(url: str) -> sa.Engine:
             location, pool_pre_ping=True, connect_args={"connect_timeout": 10, "options": options}
         )
     except (sa.exc.ArgumentError, ValueError):
-        fix = "Write sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE."
+        fix = "Write sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE, with %40 for a password's @."
         raise DriftgateError("'store' is not a SQLite or PostgreSQL URL", fix=fix) from None
     except ImportError as error:
         fix = "Install it in driftgate's folder with: pip install '.[postgres]'"

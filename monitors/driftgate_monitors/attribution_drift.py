@@ -16,7 +16,7 @@ from scipy import special
 from driftgate import Dataset, DriftgateError, Job, Parameter, default_table, map_columns
 
 from .quality.coverage import Row, with_notes
-from .statistics.numbers import Floats
+from .statistics.numbers import Floats, effective_rows, total
 from .statistics.rows import numbers
 
 VERSION = "1"
@@ -120,16 +120,16 @@ def _side(dataset: Dataset, names: list[str]) -> _Side | None:
         return None
     weights /= weights.sum()
     means, variances = np.array(map_columns(partial(_moments, dataset, weights, totals), names)).T
-    effective = 1 / np.square(weights).sum()
-    return _Side(means, means / means.sum(), variances * effective, float(effective))
+    effective = effective_rows(weights)
+    return _Side(means, means / means.sum(), variances * effective, effective)
 
 
 def _moments(dataset: Dataset, weights: Floats, totals: Floats, name: str) -> tuple[float, float]:
     """The mean size, and the variance of its share of the mean total by the delta method."""
     sizes = _sizes(dataset, name)
-    mean, total = np.einsum("i,i", weights, sizes), np.einsum("i,i", weights, totals)
-    influence = (sizes - totals * (mean / total)) * weights / total
-    return float(mean), float(np.einsum("i,i", influence, influence))
+    mean, whole = total(weights, sizes), total(weights, totals)
+    influence = (sizes - totals * (mean / whole)) * weights / whole
+    return mean, total(influence, influence)
 
 
 def _by_feature(before: _Side, now: _Side) -> dict[str, list[Any]]:

@@ -58,6 +58,11 @@ def metrics(sample: Dataset, job: Job) -> dict[str, Any]:
         groups, problem = compared.get(field, ([], "it is not in the sample"))
         if groups:
             _report(result, field.name, groups)
+            if left := len(sample) - sum(row["rows"] for row in groups):
+                share = f"{left:,} of {len(sample):,} rows"
+                result["notes"].append(
+                    f"Left out of '{field.name}', for want of a group or a score: {share}."
+                )
         if problem:
             result["notes"].append(f"The groups of '{field.name}' cannot be compared, since {problem}.")
         if problem and (field in present or not field.scoring_optional or not present):
@@ -142,6 +147,8 @@ def _compare(
     if reference is None or np.count_nonzero(sizes) < 2:
         lacking = "its reference group has" if np.count_nonzero(sizes) >= 2 else "all its groups but one have"
         return [], f"{lacking} under ten rows with a score"
+    if reason := assessment.too_few(int(sizes.sum()), len(rows)):
+        return [], reason
     found = [_row(field, groups, place, reference, positive, errors) for place in range(len(sizes))]
     return found, None if positive.mass[:, 0].any() else "no row is predicted positive; check 'threshold'"
 

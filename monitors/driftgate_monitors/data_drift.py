@@ -6,6 +6,7 @@ from driftgate import Dataset, DriftgateError, Field, Job, default_table
 
 from .causes.effects import IMPORTANCES
 from .drift import result
+from .quality.coverage import may_drift
 
 VERSION = "1"
 PARAMETERS = result.PARAMETERS | {"importances": IMPORTANCES}
@@ -30,4 +31,4 @@ def emits(job: Job) -> dict[str, list[str]]:
 
 
 def _fields(job: Job) -> list[Field]:
-    return [field for field in job.schema.with_role("predictor") if field.drift_candidate]
+    return list(filter(may_drift, job.schema))

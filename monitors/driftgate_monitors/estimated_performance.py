@@ -97,7 +97,7 @@ def _estimate(
     sides: dict[str, Assessment], sizes: dict[str, int], scorer: Scorer, curves: list[Curve], name: str
 ) -> None:
     side = sides[name]
-    reason = assessment.too_few(side.rows, sizes[name])
+    reason = assessment.too_few(len(side.rows), sizes[name])
     if scorer.are_probabilities and not side.rows.are_probabilities:
         reason = "its scores are no longer between 0 and 1"
     elif not curves and not scorer.are_probabilities:

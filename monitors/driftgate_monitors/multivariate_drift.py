@@ -9,7 +9,7 @@ from driftgate import Dataset, DriftgateError, Field, Job, Parameter, default_ta
 from .multivariate.adversary import moved_pairs, tell_apart
 from .multivariate.matrix import Matrix, normal_scores, subsample, to_matrix
 from .multivariate.outliers import outliers
-from .quality.coverage import blank_row, row_keys, with_notes
+from .quality.coverage import blank_row, may_drift, row_keys, with_notes
 from .statistics.significance import rate_rose
 
 VERSION = "1"
@@ -65,7 +65,7 @@ def emits(job: Job) -> dict[str, list[str]]:
 
 
 def _fields(job: Job) -> list[Field]:
-    fields = [field for field in job.schema.with_role("predictor") if field.drift_candidate]
+    fields = list(filter(may_drift, job.schema))
     if not 0 < len(fields) <= _MOST_COLUMNS:
         what = f"{len(fields):,} predictors are drift candidates, and this takes from 1 to {_MOST_COLUMNS:,}"
         raise DriftgateError(what, fix='Set "driftCandidate" in the schema.')

@@ -12,7 +12,7 @@ import numpy as np
 from driftgate import Dataset, DriftgateError, Field, Job, Parameter, add_test, default_table, map_columns
 
 from .quality.buckets import bucket
-from .quality.coverage import Row, blank_row, row_keys, with_notes
+from .quality.coverage import Row, blank_row, is_steady, row_keys, with_notes
 from .statistics.bins import psi
 from .statistics.pairs import mass_per_weight
 from .statistics.significance import g_test
@@ -71,7 +71,7 @@ def _fields(job: Job) -> list[Field]:
         if not 0 < len(ends) <= _MOST_BINS:
             raise DriftgateError(f"'{name}' in the parameter 'edges' needs from 1 to {_MOST_BINS} numbers")
     if named is None:
-        fields = [f for f in job.schema if f.role == "score" or (f.role == "predictor" and f.drift_candidate)]
+        fields = list(filter(is_steady, job.schema))
     else:
         fields = [job.schema[name] for name in dict.fromkeys(named)]
     if not fields:

@@ -118,3 +118,10 @@ def test_modelops_stock_table_is_decided_and_checks(shared_data):
     emits = bias.emits(Job(load_schema(folder / "input_schema.avsc")))
     assert check_table(load_table(folder / "bias_disparity_DMN.dmn"), emits) == []
     assert check_table(load_table(folder / "performance_classification_DMN.dmn"), emits)
+
+
+@pytest.mark.parametrize(("known", "verdict"), [(24, "inconclusive"), (200, "pass")])
+def test_rows_with_no_group_are_told_of_and_too_few_cannot_pass(known, verdict):
+    sample = models.binary(1)
+    done = run("bias", None, sample.assign(group=["f", "m"] * (known // 2) + [None] * (2000 - known)))
+    assert done.verdict == verdict and noted(done.result, "2,000 rows")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from ..statistics.numbers import Floats, Indices
+from ..statistics.numbers import Floats, Indices, effective_rows
 from .matrix import Matrix, normal_scores
 
 _FOLDS = 3
@@ -55,7 +55,7 @@ def tell_apart(matrix: Matrix, seed: int) -> Separation:
         folds = list(_fit(matrix, scores, seed))
         held = [(f.held_out, f.predict(matrix.cells[f.held_out], scores[f.held_out])) for f in folds]
         mean = float(np.mean([auc(*each) for each in held]))
-        variance = sum(1 / _effective(matrix.weights[side]) for side in _sides(matrix.in_sample)) / 12
+        variance = sum(1 / effective_rows(matrix.weights[side]) for side in _sides(matrix.in_sample)) / 12
         p_value = float(special.ndtr((0.5 - mean) / sqrt(_FOLD_DEPENDENCE * variance)))
         if p_value > _WORTH_EXPLAINING:
             return Separation(mean, p_value, None)
@@ -127,7 +127,3 @@ def _correlations(scores: Floats, weights: Floats) -> Floats:
 
 def _sides(in_sample: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     return ~in_sample, in_sample
-
-
-def _effective(weights: Floats) -> float:
-    return float(weights.sum() ** 2 / np.square(weights).sum())

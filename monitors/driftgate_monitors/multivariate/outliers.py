@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..statistics.numbers import Numbers
+from ..statistics.numbers import Numbers, effective_rows
 from ..statistics.tally import Tally
 from .matrix import Matrix, normal_scores
 
@@ -29,6 +29,6 @@ def outliers(matrix: Matrix) -> Tally:
     for side in (~matrix.in_sample & ~fitted, matrix.in_sample):
         order = distances[side].argsort()
         weights = matrix.weights[side][order]
-        sides.append(Numbers(distances[side][order], weights * weights.sum() / np.square(weights).sum()))
+        sides.append(Numbers(distances[side][order], weights * effective_rows(weights) / weights.sum()))
     limit = float(sides[0].quantiles(_USUAL_SHARE))
     return Tally.between(sides[0], sides[1], [limit, -np.inf], [np.inf, limit])

@@ -16,6 +16,15 @@ _NOTES = {
 }
 
 
+def may_drift(field: Field) -> bool:
+    return field.role == "predictor" and field.drift_candidate
+
+
+def is_steady(field: Field) -> bool:
+    """Whether its values should stay as they were. Identifiers, dates and the like take new ones."""
+    return field.role == "score" or may_drift(field)
+
+
 def blank_row(field: Field, baseline: Dataset, sample: Dataset, keys: Iterable[str]) -> Row:
     """A column's row with null figures. Its status is `ok` if both sides have the column."""
     there = field.name in baseline and field.name in sample

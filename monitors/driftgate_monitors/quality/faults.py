@@ -15,7 +15,7 @@ from ..statistics.pairs import CategoricalPair, Column, NumericalPair, pair_up
 from ..statistics.rounding import without_rounding_noise
 from ..statistics.significance import rate_changed, rate_rose
 from ..statistics.tally import Tally
-from .coverage import Row, blank_row
+from .coverage import Row, blank_row, is_steady
 
 KEYS = (
     *("checked", "effect"),
@@ -40,9 +40,7 @@ def inspect(baseline: Dataset, sample: Dataset, field: Field) -> Row:
         return row
     if not len(baseline) or not len(sample):
         return row | {"status": "unknown"}
-    # Identifiers, dates and the like are meant to take new values, so only their gaps are looked at.
-    steady = field.role == "score" or (field.role == "predictor" and field.drift_candidate)
-    read = _unweighted if steady else _gaps_only
+    read = _unweighted if is_steady(field) else _gaps_only
     before, now = read(baseline, field.name), read(sample, field.name)
     nulls = Tally.of([[column.nulls, column.rows - column.nulls] for column in (before, now)])
     row |= _change("null", nulls) | {

@@ -14,13 +14,19 @@ from ..statistics.rows import places
 
 def matched_rows(baseline: Dataset, sample: Dataset, names: Sequence[str]) -> int:
     """The rows that can be paired one to one. A row with no identifier matches none."""
+    sides = identities(baseline, sample, names)
+    counts = [np.bincount(side, minlength=len(baseline) + len(sample) + 1) for side in sides]
+    return int(np.minimum(*counts)[1:].sum())
+
+
+def identities(baseline: Dataset, sample: Dataset, names: Sequence[str]) -> list[Indices]:
+    """Each side's rows, numbered by identifier from 1 to at most the rows of both. No identifier is 0."""
     keys = _codes(baseline, sample, names[0])
     for name in names[1:]:
         codes = _codes(baseline, sample, name)
         both = np.unique(keys * (codes.max(initial=0) + 1) + codes, return_inverse=True)[1]
         keys = np.where((keys > 0) & (codes > 0), both + 1, 0)
-    counts = [np.bincount(side, minlength=len(keys) + 1) for side in np.split(keys, [len(baseline)])]
-    return int(np.minimum(*counts)[1:].sum())
+    return np.split(keys, [len(baseline)])
 
 
 def _codes(baseline: Dataset, sample: Dataset, name: str) -> Indices:

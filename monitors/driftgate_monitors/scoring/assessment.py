@@ -63,18 +63,18 @@ def applicable_metrics(scorer: Scorer) -> list[str]:
     ]
 
 
-def too_few(rows: Outcomes, of: int) -> str | None:
-    """Why these rows cannot be judged. Where the whole dataset is too small, the runtime sees to that."""
-    if len(rows) >= MIN_ROWS or 0 < len(rows) <= of < MIN_ROWS:
+def too_few(rows: int, of: int) -> str | None:
+    """Why so many rows cannot be judged. Where the whole dataset is too small, the runtime sees to that."""
+    if rows >= MIN_ROWS or 0 < rows <= of < MIN_ROWS:
         return None
-    return f"only {len(rows):,} of its {of:,} rows can be used, and {MIN_ROWS} are needed"
+    return f"only {rows:,} of its {of:,} rows can be used, and {MIN_ROWS} are needed"
 
 
 def measures(side: Assessment, of: int, scorer: Scorer, costs: Mapping[str, float]) -> Measures:
     """Each applicable metric, in a fixed order. `of` is the number of rows before any were left out."""
     target, rows, left = scorer.target, side.rows, applicable_metrics(scorer)
     found: Measures = iter(())
-    if not (reason := too_few(rows, of)):
+    if not (reason := too_few(len(rows), of)):
         if target.task == "regression":
             found = regression.regression(rows, side.pictures)
         else:

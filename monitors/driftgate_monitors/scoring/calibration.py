@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..statistics.numbers import Floats
+from ..statistics.numbers import Floats, total
 from .assessment import MIN_ROWS
 from .drops import FEWEST_ROWS
-from .estimates import total
 from .ranking import Ranking
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from driftgate import DriftgateError
 
-from ..statistics.numbers import Floats, Indices
-from .estimates import Estimate, Measure, Measures, average, effective_rows, mean, mean_if_any
+from ..statistics.numbers import Floats, Indices, effective_rows
+from .estimates import Estimate, Measure, Measures, average, mean, mean_if_any
 from .outcomes import Outcomes
 from .ranking import Ranking, Separation, calibration_error, calibration_picture
 from .target import Target

@@ -12,7 +12,7 @@ from math import sqrt
 import numpy as np
 from scipy import special
 
-from ..statistics.numbers import Floats
+from ..statistics.numbers import Floats, effective_rows, total
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,6 @@ class Measure:
 
 # Each metric by name, or why it is not defined. One at a time, since influences are as long as the data.
 Measures = Iterator[tuple[str, Measure | str]]
-
-
-def total(first: Floats, second: Floats) -> float:
-    """The sum of products. BLAS would start threads for it, at more cost than they save."""
-    return float(np.einsum("i,i->", first, second))
-
-
-def effective_rows(weights: Floats) -> float:
-    """Kish's effective sample size."""
-    squares = total(weights, weights)
-    return float(weights.sum()) ** 2 / squares if squares else 0.0
 
 
 def mean(values: Floats, weights: Floats) -> Measure:

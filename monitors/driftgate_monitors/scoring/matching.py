@@ -3,13 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from driftgate import Dataset, DriftgateError
 
+from ..quality.identifiers import identities
 from ..statistics.numbers import Indices
-from ..statistics.rows import places
 from .outcomes import Outcomes
 
 
@@ -45,15 +43,12 @@ def _partners(first: Dataset, second: Dataset) -> Indices:
             "there is no candidate's column, and no identifier by which to pair the baseline with the sample"
         )
         raise DriftgateError(what, fix="Name the column in the parameter 'candidate', or add an identifier.")
-    keys = [_keys(dataset, names) for dataset in (first, second)]
+    keys = identities(first, second, names)
     for dataset, each in zip((first, second), keys, strict=True):
-        if repeated := len(each) - each.null_count - pc.count_distinct(each).as_py():
+        if repeated := np.count_nonzero(each) - np.count_nonzero(np.bincount(each)[1:]):
             raise DriftgateError(
                 f"{repeated:,} row(s) repeat an identifier, so rows cannot be paired", dataset.where
             )
-    return places(pc.index_in(keys[0], keys[1], skip_nulls=True))
-
-
-def _keys(dataset: Dataset, names: list[str]) -> pa.Array:
-    parts = [pc.cast(dataset.categories(name), pa.string()) for name in names]
-    return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\x1f")
+    row_of = np.full(len(first) + len(second) + 1, -1)
+    row_of[keys[1]] = np.arange(len(second))
+    return np.where(keys[0] > 0, row_of[keys[0]], -1)

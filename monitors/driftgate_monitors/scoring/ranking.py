@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..statistics.masking import FEWEST_ROWS
-from ..statistics.numbers import Floats, Indices, run_starts
-from .estimates import Measure, effective_rows, mean, total
+from ..statistics.numbers import Floats, Indices, effective_rows, run_starts, total
+from .estimates import Measure, mean
 
 _TOP = 0.1
 _POINTS = 50

@@ -17,9 +17,8 @@ from scipy import special
 from driftgate import Dataset, Field
 
 from ..statistics.masking import FEWEST_ROWS, MASKED
-from ..statistics.numbers import Floats, Indices
+from ..statistics.numbers import Floats, Indices, effective_rows, total
 from ..statistics.rows import coded, numbers, places
-from .estimates import effective_rows, total
 
 KEYS = ("relation_change", "relation_p_value", "baseline_correlation", "sample_correlation")
 _MOST_BINS = 8

@@ -118,3 +118,14 @@ def _order_statistic(first: Floats, second: Floats, rank: int) -> float:
         else:
             high = middle
     return float(min([*first[low : low + 1], *second[rank - low : rank - low + 1]]))
+
+
+def total(first: Floats, second: Floats) -> float:
+    """The sum of products. BLAS would start threads for it, at more cost than they save."""
+    return float(np.einsum("i,i->", first, second))
+
+
+def effective_rows(weights: Floats) -> float:
+    """Kish's effective sample size."""
+    squares = total(weights, weights)
+    return float(weights.sum()) ** 2 / squares if squares else 0.0

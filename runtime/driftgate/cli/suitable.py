@@ -15,7 +15,10 @@ _MONITORS = {
     "data_quality": ("quality", ""),
     "multivariate_drift": ("relations", "from 2 to 2,000 predictors"),
     "concept_drift": ("scores", "a score"),
-    "performance": ("performance", "a score and a label, in the sample too"),
+    "performance": (
+        "performance",
+        "a score and a label, in the sample too; for two classes that are words, a positiveClassLabel",
+    ),
     "estimated_performance": ("estimate", "a classifier's numerical score"),
     "attribution_drift": ("attributions", "SHAP values in columns named shap_* or *_shap"),
 }

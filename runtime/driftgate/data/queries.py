@@ -51,8 +51,7 @@ def run_query(dataset: Dataset, sql: str) -> pa.Table:
             cause = str(error).partition("\n")[0]
             if isinstance(error, duckdb.DataError | duckdb.InvalidInputException) and not _own(cause, sql):
                 what = f"the SQL cannot be run: {cause.partition(':')[0]} on a row, whose value is not shown"
-                fix = "TRY_CAST(x AS type) and TRY(expression) give null for such rows."
-                raise DriftgateError(what, fix=fix) from None
+                raise DriftgateError(what, fix="TRY(expression) gives null for such rows.") from None
             unknown = [word for word in words - known if f'"{word}"' in cause.casefold()]
             fix = suggest(unknown[0], dataset.names) if unknown else None
             raise DriftgateError(f"the SQL cannot be run: {cause}", fix=fix) from None

@@ -38,8 +38,8 @@ def version(peer: str) -> str:
 
 def command(peer: str, pairs: Pairs) -> list[str | Path]:
     """It prints a line of JSON for each pair: the flagged columns, or null where the peer raised an error."""
-    script = Path(__file__).parent / "peer_checks" / f"check_{peer}.py"
-    return [python(peer), "-I", script, *(path for pair in pairs for path in pair)]
+    script = Path(__file__).parent / "peer_checks" / "run.py"
+    return [python(peer), "-I", script, peer, *(path for pair in pairs for path in pair)]
 
 
 def flagged(peer: str, pairs: Pairs) -> list[list[str] | None]:

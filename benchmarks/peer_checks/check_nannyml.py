@@ -3,14 +3,10 @@
 By default it cuts each side into ten chunks. A column is flagged if any chunk of the sample raises an alert.
 """
 
-import json
 import os
-import sys
-import warnings
 
 os.environ["NML_DISABLE_USAGE_LOGGING"] = "1"
 
-import pandas as pd
 from nannyml import UnivariateDriftCalculator
 
 
@@ -24,13 +20,3 @@ def flagged(baseline, sample):
     table = calculator.fit(baseline).calculate(sample).filter(period="analysis").to_df()
     alerts = table.xs("alert", axis="columns", level=2)
     return [name for name in baseline if alerts[name].any(axis=None)]
-
-
-warnings.simplefilter("ignore")
-for paths in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
-    frames = [pd.read_parquet(path) for path in paths]
-    try:
-        print(json.dumps(flagged(*frames)))
-    except Exception as error:
-        print(f"{paths[1]}: {error!r}", file=sys.stderr)
-        print("null")

@@ -99,6 +99,13 @@ def test_a_short_history_is_told_or_refused(learned):
         calibrate(registration, day(0), day(10))
 
 
+def test_a_moving_baseline_that_starts_empty_moves_on(tmp_path):
+    registration = registration_of(past(tmp_path, healthy(15), baseline={"window": "7d"}))
+    calibration = calibrate(registration, day(0), day(15), budget=12)
+    assert len(calibration.days) == 14
+    assert calibration.unusable == {"The baseline has no rows": [day(0).date()]}
+
+
 def test_a_limit_covers_the_segment_that_needs_it(tmp_path):
     days = [scored(n, count=400) for n in range(15)]
     days = [frame.assign(amount=frame.amount + np.where(frame.region == "n", 0.6, -0.6)) for frame in days]

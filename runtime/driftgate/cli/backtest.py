@@ -95,7 +95,7 @@ def _tables(paths: list[Path]) -> tuple[Path, ...]:
 
 
 def _print_backtest(done: "Backtest") -> None:
-    from driftgate.cli.run_view import headline
+    from driftgate.reporting.wording import headline
 
     steps = done.story.steps
     span = f"{len(steps):,} runs, {when(steps[0].run.at)} to {when(steps[-1].run.at)}"
@@ -113,7 +113,7 @@ def _print_backtest(done: "Backtest") -> None:
 
 
 def _print_story(story: "Story") -> None:
-    from driftgate.cli.run_view import headline
+    from driftgate.reporting.wording import headline
 
     tickets, runs = story.tickets, {step.run.at: step.run for step in story.steps}
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in story.verdicts.items() if count)
@@ -134,7 +134,7 @@ def _print_story(story: "Story") -> None:
 
 def _stretches(story: "Story") -> Iterator[tuple[object, ...]]:
     """Runs in a row that share a verdict other than `pass`."""
-    from driftgate.cli.run_view import headline
+    from driftgate.reporting.wording import headline
 
     for verdict, steps in groupby(story.steps, lambda step: step.run.verdict):
         runs = [step.run for step in steps]

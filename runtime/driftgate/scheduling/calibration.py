@@ -17,6 +17,7 @@ from driftgate.execution.run import Run
 from driftgate.execution.setup import Setup
 from driftgate.plugins.registry import Registry
 from driftgate.project.model import Registration
+from driftgate.project.tickets import TicketPolicy
 from driftgate.scheduling import calibration_rules as rules
 from driftgate.scheduling import calibration_tails as tails
 from driftgate.scheduling.backtest_replay import prepared, replay, schedule_of, slots_of
@@ -106,7 +107,9 @@ def _default_table(setup: Setup) -> list[Draft]:
 
 
 def _with_guards_only(setup: Setup, drafts: list[Draft]) -> Setup:
-    """Wobble must not freeze a moving baseline here, since under the new table it will not."""
+    """No verdict opens a ticket here, since that would freeze a moving baseline, as no healthy run does."""
+    schedule = replace(schedule_of(setup.registration), tickets=TicketPolicy(raise_on=frozenset()))
+    setup = replace(setup, registration=replace(setup.registration, schedule=schedule))
     guards = rules.guards_of(drafts)
     tables = [parse_table(write_dmn("guards", guards), "guards")] if guards else []
     return replace(setup, tables=tables, parts=[replace(part, table=None) for part in setup.parts])

@@ -53,7 +53,8 @@ class Gauge:
 
         The uncorrected p-value is never the greater, and does not depend on the other columns.
         """
-        size, p_value = row.get(self.size_key), row.get(f"raw_{self.p_key}", row.get(self.p_key))
+        size: Any = row.get(self.size_key)
+        p_value: Any = row.get(f"raw_{self.p_key}", row.get(self.p_key))
         if kind(size) != "number" or kind(p_value) != "number":
             return 0.0
         scale = self._curves[0]
@@ -111,7 +112,7 @@ def gauges_of(drafts: Sequence[Draft]) -> Iterator[Gauge]:
             tests = {key: cell for key, cell in rule.when.items() if f"_{key}".endswith("_p_value")}
             real = [(key, float(found[1])) for key, cell in tests.items() if (found := _REAL.fullmatch(cell))]
             large = [
-                (key, float(found[1] or found[2]), found[3] and float(found[3]))
+                (key, float(found[1] or found[2]), float(found[3]) if found[3] else None)
                 for key, cell in rule.when.items()
                 if (found := _LARGE.fullmatch(cell)) and float(found[1] or found[2])
             ]
@@ -176,7 +177,8 @@ def rewritten(drafts: Sequence[Draft], limits: Limits) -> list[Draft]:
 
 def _all_but(columns: list[str], after: str | None = None) -> Iterator[str]:
     """Cells that between them match every other name. One cell holds only so many characters."""
-    listed, size = [], 0
+    listed: list[str] = []
+    size = 0
     for name in columns:
         if listed and (size := size + len(literal(name)) + 2) > MAX_CHARACTERS // 2:
             break

@@ -71,7 +71,7 @@ def fit(values: Floats, weekdays: Weekdays) -> Fit:
         residuals[group] -= values[group].mean()
     # A wobble that lasts, or windows that overlap, make each value worth less than an independent one.
     spread = residuals @ residuals
-    memory = max(0.0, residuals[1:] @ residuals[:-1] / spread) if spread else 0.0
+    memory = max(0.0, float(residuals[1:] @ residuals[:-1] / spread)) if spread else 0.0
     tails = (_tail(values[group], group.mean(), (1 - memory) / (1 + memory)) for group in groups)
     return Fit(tuple(tails), high_days, float(values.max()))
 

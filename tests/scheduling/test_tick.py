@@ -154,6 +154,31 @@ def test_a_moving_baseline_stands_still_until_the_change_is_accepted(tmp_path):
     assert verdicts_of(path, [11, 12]) == ["pass", "fail"]
 
 
+def test_a_moving_baseline_passes_over_a_bad_day_and_then_moves_on(tmp_path):
+    sample = write_logs(tmp_path, [0, 0, 5, 0, 0, 0, 0])
+    path = write_project(tmp_path, model={"sample": sample, "baseline": {"window": "2d"}})
+    runs = [tick(path, f"2026-05-{day:02}")[0] for day in range(3, 9)]
+    assert [run.verdict for run in runs] == ["pass", "fail", "pass", "pass", "pass", "pass"]
+    assert [run.lineage["baseline"]["window"]["start"][8:10] for run in runs[1:]] == [
+        "01",
+        "01",
+        "01",
+        "04",
+        "05",
+    ]
+
+
+def test_a_seasonal_baseline_keeps_its_season_and_misses_the_bad_days(tmp_path):
+    sample = write_logs(tmp_path, [0, 4, 9, 9, 0, 4, 0, 4])
+    path = write_project(tmp_path, model={"sample": sample, "baseline": {"seasonal": "2d"}})
+    assert verdicts_of(path, range(4, 10)) == ["fail", "fail", "pass", "pass", "pass", "pass"]
+
+
+def test_a_moving_baseline_that_starts_empty_does_not_stay_so(tmp_path):
+    model = {"sample": write_logs(tmp_path, [0, 0, 0]), "baseline": {"window": "2d"}}
+    assert verdicts_of(write_project(tmp_path, model=model), [2, 3, 4]) == ["inconclusive", "pass", "pass"]
+
+
 def test_an_accepted_sample_replaces_a_fixed_baseline_until_that_changes(tmp_path):
     rows(2, shift=3).to_parquet(tmp_path / "sample.parquet")
     path = write_project(tmp_path)

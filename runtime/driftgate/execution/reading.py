@@ -9,6 +9,7 @@ from typing import Any
 from driftgate.data.assets import Assets, open_assets
 from driftgate.data.dataset import Dataset
 from driftgate.data.sources import Source
+from driftgate.execution.placing import place_baseline
 from driftgate.execution.setup import Setup
 from driftgate.execution.task import Acceptance, Task
 from driftgate.project.snapshot import digest
@@ -30,17 +31,21 @@ class Data:
 def open_data(setup: Setup, task: Task, opener: Opener = open_assets) -> Iterator[Data]:
     registration, sources = task.registration, dict(setup.sources)
     accepted = task.past.accepted if "baseline" in sources else None
-    at, since = task.at, task.past.trouble_since
-    if schedule := registration.schedule:
-        at, since = schedule.cron.clock_at(at), since and schedule.cron.clock_at(since)
-    with opener(sources, setup.schema, at, registration.timezone, setup.labels, since) as assets:
+    at = registration.schedule.cron.clock_at(task.at) if registration.schedule else task.at
+    baseline_at, troubles = place_baseline(setup, task)
+    avoids = {"avoids": [trouble.to_json() for trouble in troubles]} if troubles else {}
+
+    def with_baseline(read: dict[str, Any] | None) -> dict[str, Any]:
+        return assets.lineage | ({"baseline": read | avoids} if read else {})
+
+    with opener(sources, setup.schema, at, registration.timezone, setup.labels, baseline_at) as assets:
         if not (accepted and task.project_folder and _stands(accepted, setup, assets)):
-            yield Data(assets, dict(assets.datasets), dict(assets.lineage), None)
+            yield Data(assets, dict(assets.datasets), with_baseline(assets.lineage.get("baseline")), None)
             return
         copy = {"sample": Source.parse(accepted.file, task.project_folder)}
         with open_assets(copy, assets.schema, task.at) as kept:
             datasets = {**assets.datasets, "baseline": kept.datasets["sample"]}
-            yield Data(assets, datasets, {**assets.lineage, "baseline": kept.lineage["sample"]}, accepted)
+            yield Data(assets, datasets, with_baseline(kept.lineage["sample"]), accepted)
 
 
 def baseline_identity(setup: Setup, assets: Assets) -> str:

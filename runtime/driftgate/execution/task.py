@@ -39,7 +39,7 @@ class Acceptance:
 class Past:
     """What a run needs from the store. `previous` and `verdicts` are of earlier scheduled runs.
 
-    `trouble_since` is when the present problem began; a moving baseline stays where it was then.
+    `trouble_since` is when the present problem began.
     """
 
     previous: Run | None = None

@@ -40,3 +40,8 @@ def redact(text: str) -> str:
     for secret in sorted(_hidden, key=len, reverse=True):
         text = text.replace(secret, _hidden[secret])
     return _URL_PASSWORD.sub(r"\1:***@", text)
+
+
+def shown_key(key: str) -> str:
+    """A faulty key's first word. After a slip such as `{token:abc}`, the rest of it is the secret."""
+    return re.sub(r"(?s)([\s:=]).+", r"\1…", key)

@@ -4,10 +4,11 @@ from datetime import datetime
 from itertools import pairwise
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from driftgate.data.parquet_files import ParquetPart
-from driftgate.data.windows import baseline_window, own_window
+from driftgate.data.windows import Window, baseline_window, own_window
 from driftgate.errors import DriftgateError
 from driftgate.project.cron import Cron
 from tests.data.support import DATED, opened, rows, schema, source
@@ -94,6 +95,12 @@ def test_only_the_partitions_of_the_window_are_read(tmp_path, name):
 def test_no_row_is_lost_where_paths_are_dated_otherwise(tmp_path, name, zone, days):
     found = rows({"path": partitioned(tmp_path, name, zone, days), "window": "1d"}, FIELDS)
     assert found["n"] == hours("03-09T00", "03-10T00")
+
+
+def test_an_hourly_batch_stamped_at_midnight_is_no_bare_date():
+    window = Window(at("03-02T00:00"), at("03-02T01:00"), "UTC")
+    midnight = pa.array([window.start.replace(tzinfo=None)] * 2, pa.timestamp("us"))
+    assert list(window.rows(midnight, "UTC")) == [0, 1]
 
 
 def test_only_the_row_groups_of_the_window_are_read(log, as_if_large, monkeypatch):

@@ -171,6 +171,14 @@ def test_a_syntax_error_does_not_quote_a_secret(tmp_path):
     assert "hunter2" not in str(raised.value)
 
 
+@pytest.mark.parametrize("slip", ["secret_key hunter22", "secret_key:hunter22"])
+def test_a_secret_that_slipped_into_a_key_is_not_shown(tmp_path, slip):
+    text = GOOD.replace("today.csv", f"{{path: a, storage_options: {{{slip}}}}}")
+    with pytest.raises(DriftgateError, match="secret_key") as raised:
+        load_project(write(tmp_path, text))
+    assert "hunter22" not in str(raised.value)
+
+
 @settings(max_examples=200)
 @given(
     st.integers(0, len(GOOD)),

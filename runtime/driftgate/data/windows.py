@@ -62,7 +62,9 @@ class Window:
         """The numbers of the rows that are in it. Times without an offset are in `zone`."""
         times = whole(times)
         valid, ticks = to_numpy(pc.is_valid(times)), to_numpy(times)
-        if times.type.tz is None and not (ticks[valid] % _MICROSECONDS_A_DAY).any():
+        # In a window of hours, rows at midnight are more likely that hour's batch than bare dates.
+        daily = self.end - self.start >= timedelta(hours=23)
+        if daily and times.type.tz is None and not (ticks[valid] % _MICROSECONDS_A_DAY).any():
             start, end = (datetime.combine(day, time(), UTC) for day in self.days)
         else:
             start, end, ticks = self.start, self.end, to_numpy(in_utc(times, zone))

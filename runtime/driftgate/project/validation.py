@@ -11,6 +11,7 @@ from referencing.jsonschema import DRAFT202012
 from driftgate.bundled import json_schema
 from driftgate.errors import DriftgateError, suggest
 from driftgate.project.yaml_file import Node
+from driftgate.secrets import shown_key
 
 _KINDS = {
     "string": "text",
@@ -76,7 +77,7 @@ def _explain(root: Node, error: ValidationError) -> tuple[tuple[bool, int], Drif
     """The error in plain words, and its rank: a missing key comes last, as it is often a misspelt one."""
     node = root.follow(error.absolute_path)
     keys = [step for step in error.absolute_path if isinstance(step, str)]
-    name = f"'{keys[-1]}'" if keys else "the file"
+    name = f"'{shown_key(keys[-1])}'" if keys else "the file"
     schema: Any = error.schema
     fix = None
     match error.validator:
@@ -85,7 +86,7 @@ def _explain(root: Node, error: ValidationError) -> tuple[tuple[bool, int], Drif
             key = next(key for key in node.value if key not in known)
             node = node.value[key]
             what, fix = (
-                f"unknown key '{key}'",
+                f"unknown key '{shown_key(key)}'",
                 suggest(key, known) or f"The keys here are {', '.join(known)}.",
             )
         case "required":

@@ -6,7 +6,7 @@ from typing import Any
 
 from driftgate.errors import DriftgateError, suggest
 from driftgate.project.tickets import SignalConfig
-from driftgate.secrets import expand, hide, redact
+from driftgate.secrets import expand, hide, redact, shown_key
 from driftgate.signals.interface import Signal, Tracker
 
 _RATE = "max_new_per_hour"
@@ -82,7 +82,7 @@ def _validate(config: SignalConfig) -> None:
     if error.validator == "additionalProperties":
         given: Any = error.instance
         unknown = next(str(name) for name in given if name not in broken["properties"])
-        what = f"unknown key '{unknown}'" + (f" in '{path}'" if path else "")
+        what = f"unknown key '{shown_key(unknown)}'" + (f" in '{path}'" if path else "")
         fix = suggest(unknown, broken["properties"]) or f"The keys are {', '.join(broken['properties'])}."
     elif error.validator in ("required", "dependentRequired"):
         what = error.message

@@ -35,9 +35,8 @@ class Trouble:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Trouble":
-        return cls(
-            *(datetime.fromisoformat(saved[name]) for name in ("since", "first", "end")), saved["failed"]
-        )
+        since, first, end = (datetime.fromisoformat(saved[name]) for name in ("since", "first", "end"))
+        return cls(since, first, end, saved["failed"])
 
 
 def place_baseline(setup: Setup, task: Task) -> tuple[datetime | None, list[Trouble]]:

@@ -146,7 +146,7 @@ def _parity(columns: Sides) -> Iterator[Card]:
 
 def _relations(features: Sides) -> Iterator[Card]:
     for feature, each in features.items():
-        spec = charts.bars(each["bins"], {side: each[side] for side in SIDES}, each["of"])
+        spec = charts.bars(each["bins"], {side: each[side] for side in SIDES}, f"label: {each['of']}")
         yield Card(f"Relation: {feature}", spec)
 
 

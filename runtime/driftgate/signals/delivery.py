@@ -34,6 +34,7 @@ class Sender:
     max_new_per_hour: int | None
     now: Callable[[], datetime]
     sent: Callable[[Message, Ticket], None]
+    public_url: str | None = None
 
 
 def converge(sender: Sender, problem_id: int) -> str | None:
@@ -102,7 +103,7 @@ def _prepare(
         earlier = rows.latest_tickets(connection, problem.id, 2)[1:]
         related = readback.outside(earlier[0]) if earlier else None
     event = wording.event_of(problem, new=step is Step.CREATE, told_before=bool(ticket.told_at))
-    message = wording.compose(problem, event, ticket.key, ticket.id, related)
+    message = wording.compose(problem, event, ticket.key, ticket.id, related, sender.public_url)
     told = replace(Told.of(wanted), open=event not in ("resolved", "cleared"))
     sending = {"message": message.to_json(), "told": told.to_json(), "at": now.isoformat()}
     rows.update_problem(connection, problem.id, sending=sending)

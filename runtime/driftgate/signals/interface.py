@@ -41,7 +41,8 @@ class Message:
     """One piece of news about a ticket, in plain text and as data.
 
     `key` is the same for all of a ticket's messages. `id` is the same when one message has to be sent
-    again. `missed` holds findings that came and went before they could be sent.
+    again. `missed` holds findings that came and went before they could be sent. `url` is the run's
+    page on the dashboard.
     """
 
     id: str
@@ -58,6 +59,7 @@ class Message:
     missed: list[Finding] = field(default_factory=list)
     run: dict[str, Any] = field(default_factory=dict)
     related: Ticket | None = None
+    url: str | None = None
 
     @property
     def text(self) -> str:

@@ -4,11 +4,12 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from io import BytesIO
 from typing import Any, ClassVar
 
 from driftgate.durations import Duration
 from driftgate.errors import DriftgateError, suggest
-from driftgate.signals import answers, jira_checks
+from driftgate.signals import answers, attachments, jira_checks
 from driftgate.signals.answers import TEXT, Refused
 from driftgate.signals.interface import Message, Ticket, Unavailable, cut
 from driftgate.signals.jira_client import log_in, reaching
@@ -42,6 +43,7 @@ class Jira:
             "resolution": TEXT,
             "search_lag": {"type": "string", "pattern": r"^\d+ ?[smh]$", "description": "a time such as 10m"},
             "timeout": answers.TIMEOUT,
+            **attachments.OPTIONS,
         },
     }
 
@@ -83,6 +85,11 @@ class Jira:
     @reaching()
     def comment(self, ticket: Ticket, message: Message) -> None:
         self._client.add_comment(ticket.id, _markup(message))
+
+    @reaching()
+    def attach(self, ticket: Ticket, name: str, content: bytes, media_type: str) -> None:
+        file: Any = BytesIO(content)
+        self._client.add_attachment(ticket.id, file, name)
 
     def close(self, ticket: Ticket, note: str) -> None:
         if not self._move(ticket, ("done",), self._options.get("resolve_transition")):
@@ -186,8 +193,9 @@ def _has_key(issue: dict[str, Any] | None, key: str) -> bool:
 
 
 def _markup(message: Message) -> str:
-    """The text as a block that wiki markup leaves alone. Jira links the related key, which stands outside."""
-    link = f"\nSee also {message.related.name}" if message.related else ""
+    """The text as a block that wiki markup leaves alone. What Jira is to link stands outside."""
+    link = f"\n[Open the report|{message.url}]" if message.url else ""
+    link += f"\nSee also {message.related.name}" if message.related else ""
     return f"{{noformat}}\n{message.text_within(_LONGEST_TEXT, _blocked)}\n{{noformat}}{link}"
 
 

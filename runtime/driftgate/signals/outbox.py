@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from driftgate.errors import DriftgateError
 from driftgate.secrets import redact
-from driftgate.signals import checks
+from driftgate.signals import attachments, checks
 from driftgate.signals.delivery import Sender, converge
 from driftgate.signals.interface import Message, Ticket, Unavailable
 from driftgate.signals.wording import plain
@@ -108,14 +108,19 @@ class _Courier:
             )
 
     def drain(self, signal: str) -> None:
+        files: list[attachments.Owed] = []
         try:
             with rows.sender_lock(self.store, signal) as locked:
                 if locked:
-                    self._drain(signal)
+                    self._drain(signal, files)
+            # Drawing is slow, so it waits for every ticket, and leaves the lock to the next ones.
+            for each in files:
+                if self.stop.is_set() or not attachments.attach(self.store, signal, each):
+                    break
         except DriftgateError as error:  # The store itself failed, and all stays due.
             self._note(signal, error)
 
-    def _drain(self, signal: str) -> None:
+    def _drain(self, signal: str, files: list[attachments.Owed]) -> None:
         sender, failures, tried = None, 0, set()
         while batch := [row.id for row in self.due() if row.signal == signal and row.id not in tried]:
             for index, problem in enumerate(batch):
@@ -123,7 +128,7 @@ class _Courier:
                     return
                 tried.add(problem)
                 try:
-                    sender = sender or self._connect(signal)
+                    sender = sender or self._connect(signal, files)
                     stuck = converge(sender, problem)
                 except Exception as error:  # A plugin may raise anything, and must stop only its own signal.
                     failures = 0 if _is_refusal(error) else failures + 1
@@ -138,20 +143,22 @@ class _Courier:
                         values = {"attempts": 0, "retry_at": None, "error": stuck, "rejected": False}
                         rows.update_problem(connection, problem, **values)
 
-    def _connect(self, signal: str) -> Sender:
+    def _connect(self, signal: str, files: list[attachments.Owed]) -> Sender:
         if signal not in self.project.signals:
             fix = (
                 "Put it back until its tickets are resolved, or end each with 'driftgate tickets N --close'."
             )
             raise DriftgateError(f"the signal '{signal}' is no longer in the project file", fix=fix)
         config = self.project.signals[signal]
+        opened = checks.open_signal(config)
 
         def sent(message: Message, ticket: Ticket) -> None:
             _log.info("%s: %s %s %s", signal, message.event, plain(ticket.name), message.title)
             self.report.sent.append(Sent(signal, message.event, message.title, ticket))
+            files.extend(attachments.owed(opened, config.options, message, ticket))
 
         return Sender(
-            self.store, checks.open_signal(config), config.type, checks.rate(config), self.now, sent
+            self.store, opened, config.type, checks.rate(config), self.now, sent, self.project.public_url
         )
 
     def _note(self, signal: str, error: Exception) -> str:

@@ -10,7 +10,7 @@ import httpx
 
 from driftgate.errors import DriftgateError, suggest
 from driftgate.secrets import hide
-from driftgate.signals import answers, http
+from driftgate.signals import answers, attachments, http
 from driftgate.signals.answers import SECRET, TEXT, Refused
 from driftgate.signals.interface import Message, Ticket, Unavailable, cut
 
@@ -48,6 +48,7 @@ class ServiceNow:
             "fields": {"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}},
             "close_code": TEXT,
             "timeout": answers.TIMEOUT,
+            **attachments.OPTIONS,
         },
         "dependentRequired": {"username": ["password"], "client_id": ["client_secret"]},
         "oneOf": [{"required": ["username"]}, {"required": ["client_id"]}, {"required": ["api_key"]}],
@@ -116,6 +117,11 @@ class ServiceNow:
             "PATCH", f"incident/{ticket.id}", {"work_notes": message.text_within(_LONGEST_TEXT, _inert)}
         )
 
+    def attach(self, ticket: Ticket, name: str, content: bytes, media_type: str) -> None:
+        query = {"table_name": "incident", "table_sys_id": ticket.id, "file_name": name}
+        headers = {"Content-Type": media_type}
+        _read(self._call("POST", "attachment/file", params=query, content=content, headers=headers), "result")
+
     def close(self, ticket: Ticket, note: str) -> None:
         codes = (self._options["close_code"],) if "close_code" in self._options else _CLOSE_CODES
         for code in codes:
@@ -172,12 +178,16 @@ class ServiceNow:
 
     def _table(self, method: str, path: str, fields: Any = None, /, **query: Any) -> tuple[Any, int]:
         """The result, and how many rows match in all."""
-        url = f"{self._url}/api/now/table/{path}"
-        response = http.request(self._client, _SYSTEM, method, url, params=query, json=fields)
+        response = self._call(method, f"table/{path}", params=query, json=fields)
+        return _read(response, "result"), int(response.headers.get("X-Total-Count", 0))
+
+    def _call(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+        url = f"{self._url}/api/now/{path}"
+        response = http.request(self._client, _SYSTEM, method, url, **arguments)
         if response.status_code == 401 and "client_id" in self._options:  # Tokens last half an hour.
             self._fetch_token()
-            response = http.request(self._client, _SYSTEM, method, url, params=query, json=fields)
-        return _read(response, "result"), int(response.headers.get("X-Total-Count", 0))
+            response = http.request(self._client, _SYSTEM, method, url, **arguments)
+        return response
 
     def _fetch_token(self) -> None:
         self._client.headers.pop("Authorization", None)

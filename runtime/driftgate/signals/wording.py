@@ -10,6 +10,7 @@ from typing import Any
 
 from driftgate.decisions.stories import Story, stories_of
 from driftgate.decisions.verdicts import verdict_of
+from driftgate.reporting.wording import OUTCOMES
 from driftgate.signals.interface import Event, Message, Ticket, cut
 from driftgate.signals.problems import Problem, Wanted
 
@@ -18,13 +19,6 @@ _MOST_VALUES = 12
 _LONGEST_REASON = 1500
 _LONGEST_NAME = 200
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
-_OUTCOMES = {
-    "pass": "passed",
-    "warn": "gave a warning",
-    "fail": "failed",
-    "inconclusive": "could not tell whether all is well",
-    "error": "could not run",
-}
 
 
 def event_of(problem: Problem, new: bool, told_before: bool) -> Event:
@@ -37,7 +31,14 @@ def event_of(problem: Problem, new: bool, told_before: bool) -> Event:
     return "cleared" if problem.wanted.policy.resolve == "manual" else "resolved"
 
 
-def compose(problem: Problem, event: Event, key: str, number: int, related: Ticket | None = None) -> Message:
+def compose(
+    problem: Problem,
+    event: Event,
+    key: str,
+    number: int,
+    related: Ticket | None = None,
+    public_url: str | None = None,
+) -> Message:
     """The message that tells a problem's news. `key` and `number` are those of its ticket."""
     wanted, reference = problem.wanted, uuid.uuid4().hex[:16]
     missed = [finding for finding, _ in wanted.missed]
@@ -48,6 +49,9 @@ def compose(problem: Problem, event: Event, key: str, number: int, related: Tick
     shown = wanted.findings or missed
     parts = [_news(problem, event), *(_members(problem, event) if problem.is_group else _findings(problem))]
     footer = _facts(problem, run) if problem.address.kind != "summary" else []
+    url = f"{public_url.rstrip('/')}/runs/{run['id']}" if public_url and footer else None
+    if url:
+        footer.append(f"Report: {url}")
     if related:
         footer.append(f"Earlier ticket: {plain(related.name)} {related.url or ''}".rstrip())
     if event == "opened":
@@ -74,6 +78,7 @@ def compose(problem: Problem, event: Event, key: str, number: int, related: Tick
         missed=missed,
         run={} if problem.address.kind == "summary" else run,
         related=related,
+        url=url,
     )
 
 
@@ -131,7 +136,7 @@ def _news(problem: Problem, event: Event) -> str:
     monitor = f"The monitor '{plain(wanted.run['monitor'])}' of the model '{plain(wanted.run['model'])}'"
     if not wanted.open:
         return f"{start}{monitor} had a problem that ended before it could be reported."
-    return f"{start}{monitor} {_OUTCOMES[wanted.run['verdict']]}."
+    return f"{start}{monitor} {OUTCOMES[wanted.run['verdict']]}."
 
 
 def _findings(problem: Problem) -> list[str]:

@@ -57,6 +57,8 @@ def test_a_project_loads_without_its_secrets(tmp_path):
         ),
         ("signal: risk", "signal: rsk", r"line 11: there is no signal 'rsk'. Did you mean 'risk'"),
         ("signal: risk", "raise_on: [fails]", r"line 11: 'raise_on' must be warn or fail.*'fail'"),
+        ("      drift:", "      project_file:", r"line 9: the name 'project_file' is kept"),
+        ("version: 1", "version: 1\nenvironment: ${STAGE}", r"line 2: 'environment' .* is not read here"),
         ("signal: risk", "every: day", r"line 11: a schedule needs either"),
         ("0 2 * * *", "0 25 * * *", r"line 11: the schedule '0 25 \* \* \*' is not valid"),
         ("    sample: today.csv\n", "", r"line 8: the monitor 'credit/drift' needs the key 'sample'"),
@@ -227,3 +229,15 @@ def test_a_rule_that_yaml_would_read_as_another_is_refused(tmp_path, when, messa
     rule = f"        thresholds:\n          - reason: x\n            when: {when}\n"
     with pytest.raises(DriftgateError, match=message):
         load_project(write(tmp_path, GOOD + rule))
+
+
+def test_a_clash_of_renames_in_an_included_file_stops_only_that_file(tmp_path):
+    write(tmp_path, INCLUDED.format("other") + "    renamed_from: credit\n", "more.yaml")
+    project = load_project(write(tmp_path, GOOD + "include: more.yaml\n"))
+    assert [each.key for each in project.registrations] == ["credit/drift"]
+    assert "'renamed_from' names 'credit/drift'" in str(project.broken[0].error)
+
+
+def test_a_tilde_that_names_nobody_is_part_of_a_file_name(tmp_path):
+    (drift,) = load_project(write(tmp_path, GOOD + "    schema: ~old.avsc\n")).registrations
+    assert drift.schema == tmp_path / "~old.avsc"

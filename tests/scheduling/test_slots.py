@@ -83,6 +83,13 @@ def test_a_tick_at_a_future_time_does_not_use_up_the_real_slots(plan, store):
     assert due("03-05")[0] in plan("2026-03-05")
 
 
+def test_an_instance_with_an_older_project_gives_a_new_monitors_old_slot_a_day(plan):
+    monthly = {"schedule": {"every": "month"}}
+    plan("2026-03-20", monitors={"new": {"monitor": "data_drift"}}, **monthly)
+    assert plan("2026-03-20T12:00", schedule=None) == due("03-01")
+    assert plan("2026-03-22", schedule=None) == [("skipped", "03-01", "03-01", 1)]
+
+
 def test_slots_are_leased_in_order_and_finished_once(plan, store):
     plan("2026-03-01", **WINDOWED)
     plan("2026-03-02", **WINDOWED)

@@ -15,8 +15,7 @@ from driftgate.decisions.stories import Story, stories_of
 from driftgate.decisions.verdicts import MILDEST_FIRST, Finding, Verdict
 from driftgate.execution.run import Run
 from driftgate.project.cron import Cron
-from driftgate.project.model import Registration
-from driftgate.scheduling.recording import PROJECT_FILE
+from driftgate.project.model import PROJECT_FILE, Registration
 from driftgate.secrets import redact
 from driftgate.signals.listing import Entry, list_tickets
 from driftgate.signals.outbox import backlog

@@ -114,8 +114,13 @@ class Workers:
         ours, theirs = self._context.Pipe()
         scratch = tempfile.mkdtemp(prefix="driftgate-")
         process = self._context.Process(target=work, args=(theirs, scratch, dict(os.environ)))
-        process.start()
-        theirs.close()
+        try:
+            process.start()
+        except (EOFError, OSError) as error:
+            shutil.rmtree(scratch)
+            raise DriftgateError(f"cannot start a worker process: {error}") from error
+        finally:
+            theirs.close()
         self._workers.append(_Worker(process, ours, scratch))
         return self._workers[-1]
 

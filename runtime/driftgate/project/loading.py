@@ -26,6 +26,7 @@ def load_project(path: Path) -> Project:
     signals = _signals(root)
     models: dict[str, Node] = {}
     registrations: list[Registration] = []
+    keys: set[str] = set()
 
     def add_models(file: Node) -> None:
         found = []
@@ -36,6 +37,7 @@ def load_project(path: Path) -> Project:
                 )
             filled = Node({}, model.file, model.line) if model.value is None else model
             found += registrations_of(name, with_defaults(filled, root.child("defaults")), signals)
+        keys.update(_claimed(found, keys))
         models.update(file.entries("models"))
         registrations.extend(found)
 
@@ -54,7 +56,6 @@ def load_project(path: Path) -> Project:
             add_models(included)
         except DriftgateError as error:
             broken.append(BrokenFile(os.path.relpath(file, path.parent), error))
-    _refuse_live_renames(registrations)
     return Project(
         path=path,
         store=root.get("store", Project.store),
@@ -97,11 +98,13 @@ def _settings(root: Node, signals: dict[str, SignalConfig]) -> SchedulerSettings
     return SchedulerSettings(signal_names(node, signals) or usual or (next(iter(signals)),), **settings)
 
 
-def _refuse_live_renames(registrations: list[Registration]) -> None:
-    taken = {registration.key for registration in registrations}
+def _claimed(registrations: list[Registration], taken: set[str]) -> set[str]:
+    """The present and earlier keys of a file's monitors, none of which may have two owners."""
+    claimed: set[str] = set()
     for registration in registrations:
-        if registration.renamed_from in taken:
-            what = f"'renamed_from' names '{registration.renamed_from}', which another monitor still uses"
-            raise DriftgateError(what, registration.where)
-        if registration.renamed_from:
-            taken.add(registration.renamed_from)
+        for key in filter(None, (registration.key, registration.renamed_from)):
+            if key in taken or key in claimed:
+                what = f"'renamed_from' names '{key}', which another monitor still uses"
+                raise DriftgateError(what, registration.where)
+            claimed.add(key)
+    return claimed

@@ -12,6 +12,9 @@ from driftgate.project.cron import Cron
 from driftgate.project.tickets import SignalConfig, TicketPolicy
 from driftgate.secrets import expand
 
+# The monitor under whose name a broken project file is recorded.
+PROJECT_FILE = "project_file"
+
 
 @dataclass(frozen=True)
 class Schedule:

@@ -1,5 +1,6 @@
 """Turning a model's validated YAML into its registrations."""
 
+import os
 from collections.abc import Collection
 from datetime import timedelta
 from pathlib import Path
@@ -10,7 +11,7 @@ from driftgate.durations import Duration
 from driftgate.errors import DriftgateError, suggest
 from driftgate.project.cron import Cron, expression_for
 from driftgate.project.defaults import within_model
-from driftgate.project.model import InlineRules, Registration, Schedule
+from driftgate.project.model import PROJECT_FILE, InlineRules, Registration, Schedule
 from driftgate.project.tickets import TicketPolicy
 from driftgate.project.yaml_file import Node
 
@@ -41,6 +42,10 @@ def _registration(
     model_name: str, name: str, own: Node, model: Node, signals: Collection[str]
 ) -> Registration:
     node = within_model(own, model)
+    if name == PROJECT_FILE:
+        raise DriftgateError(
+            f"the name '{name}' is kept for reporting broken files", node.where, "Rename it."
+        )
     for key in ("monitor", "sample"):
         if not node.child(key):
             raise DriftgateError(f"the monitor '{model_name}/{name}' needs the key '{key}'", node.where)
@@ -74,7 +79,8 @@ def _registration(
 
 
 def _path(node: Node) -> Path:
-    return node.file.parent / Path(node.value).expanduser()
+    # Path.expanduser would raise on a name such as ~old.dmn.
+    return node.file.parent / os.path.expanduser(str(node.value))  # noqa: PTH111
 
 
 def _source(node: Node) -> Source:
@@ -119,5 +125,5 @@ def _schedule(node: Node, signals: Collection[str]) -> Schedule:
         cron=Cron.parse(expression, node.get("timezone", "UTC"), timing.where),
         name=node.get("name"),
         tickets=TicketPolicy(signal_names(node, signals) or ("local",), **policy),
-        catch_up=node.get("catch_up", Schedule.catch_up),
+        catch_up=int(node.get("catch_up", Schedule.catch_up)),
     )

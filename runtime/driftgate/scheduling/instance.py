@@ -4,7 +4,9 @@ import socket
 import time
 import uuid
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
+from threading import Event
 
 import psutil
 
@@ -41,6 +43,14 @@ class Instance:
         self._ended: list[tuple[Task, Attempt]] = []
         self._upkept = -_UPKEEP_SECONDS
         self.follow(project)
+        self.resume()
+
+    def resume(self) -> None:
+        """Marks the end of downtime. Of each monitor's slots up to now, all but the newest are catch-ups.
+
+        Later ones are merely late. Else a monitor that is slower than its schedule would move no ticket.
+        """
+        self._resumed = max(self._clock(), real_time())
 
     def follow(self, project: Project) -> None:
         self._project, self._known = project, scheduled_by_key(project)
@@ -60,12 +70,13 @@ class Instance:
                 slots.lease(connection, slot, self._owner, real_time())
                 task = task_for(connection, self._project, self._known[slot.key], slot.at, "schedule")
             if (task.registration.key, slot.at) not in self._running:
-                self._running[task.registration.key, slot.at] = slot
                 self._workers.start(task)
+                self._running[task.registration.key, slot.at] = slot
 
-    def collect(self) -> list[Run]:
+    def collect(self, stop: Event) -> list[Run]:
         """Waits a moment, and stores the runs that have ended. One that cannot be stored yet is kept."""
-        self._ended += self._workers.finished()
+        # The signal that stops this process may have reached its workers too, which is no monitor's error.
+        self._ended += [each for each in self._workers.finished() if not (stop.is_set() and each[1].stage)]
         stored = []
         while self._ended:
             task, attempt = self._ended[0]
@@ -102,19 +113,16 @@ class Instance:
 
     def _record(self, slot: Slot, task: Task, attempt: Attempt) -> Run | None:
         waits = self._project.scheduler.retry_after
+        # The project may have changed meanwhile, and no later run would clear a ticket of the old schedule.
+        current = self._known.get(task.registration.key)
+        if current:
+            task = replace(task, registration=replace(task.registration, schedule=current.schedule))
         with self._store.write() as connection:
             if attempt.run.origin and slot.retries < len(waits):
                 slots.retry_later(connection, slot, real_time() + waits[slot.retries])
             elif slots.finish(connection, slot):
-                run = record(
-                    connection,
-                    self._project,
-                    task,
-                    attempt,
-                    self._clock(),
-                    True,
-                    slots.has_later(connection, slot),
-                )
+                catch_up = slots.has_later(connection, slot, self._resumed)
+                run = record(connection, self._project, task, attempt, self._clock(), bool(current), catch_up)
                 slots.link_run(connection, slot, run.id)
                 return run
         return None

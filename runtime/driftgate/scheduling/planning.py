@@ -38,7 +38,7 @@ def record_due(store: Store, project: Project, at: datetime, now: datetime) -> N
     newest = {cron: cron.latest(at) for cron in {schedule.cron for _, schedule in scheduled}}
     with store.read() as connection:
         recorded = slots.recorded_at(connection, {time for time in newest.values() if time}, early=at > now)
-        unknown = _unknown(project, [slot for slot, _ in slots.open_slots(connection)], now)
+        unknown = _unknown(project, slots.untaken_since(connection, now - _UNKNOWN_GRACE))
     pending = [
         (registration, schedule, time)
         for registration, schedule in scheduled
@@ -72,8 +72,8 @@ def _windowed(registration: Registration) -> bool:
     return bool(registration.sources["sample"].windowed)
 
 
-def _unknown(project: Project, open_slots: list[Slot], now: datetime) -> list[Slot]:
+def _unknown(project: Project, untaken: list[Slot]) -> list[Slot]:
     if project.broken:
         return []
     known = scheduled_by_key(project)
-    return [slot for slot in open_slots if slot.key not in known and slot.at < now - _UNKNOWN_GRACE]
+    return [slot for slot in untaken if slot.key not in known]

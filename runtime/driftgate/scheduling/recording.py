@@ -1,21 +1,19 @@
 """Between the store and a run: the task that goes out, and the record that comes back."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 import sqlalchemy as sa
 
 from driftgate.execution.run import Run
 from driftgate.execution.task import Attempt, Task, error_finding
-from driftgate.project.model import Project, Registration
+from driftgate.project.model import PROJECT_FILE, Project, Registration
 from driftgate.project.tickets import TicketPolicy
 from driftgate.signals.queueing import queue_run, retire_missing, suspect_since
 from driftgate.store.connection import Store
 from driftgate.store.history import past_of, with_since
 from driftgate.store.runs import add_run, find_runs
 from driftgate.store.tables import runs
-
-PROJECT_FILE = "project_file"
 
 
 def task_for(
@@ -56,8 +54,10 @@ def record_project(store: Store, project: Project, now: datetime) -> list[Run]:
     with store.write() as connection:
         last = find_runs(connection, runs.c.id.in_(newest), limit=None, results=False)
         known = {run.model or "": run.findings for run in last}
+        # A replay of an earlier time could move no ticket, so it leaves the news to the next tick.
+        newer = {run.model for run in last if now < run.at <= datetime.now(UTC)}
         for name in faults | known:
-            if faults.get(name, []) != known.get(name):
+            if name not in newer and faults.get(name, []) != known.get(name):
                 run = Run(name, PROJECT_FILE, now, findings=faults.get(name, []), trigger="schedule")
                 recorded.append(add_run(connection, run))
                 queue_run(connection, project, recorded[-1], policy, now)

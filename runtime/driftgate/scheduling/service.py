@@ -29,6 +29,7 @@ _CLOSING_SECONDS = 10
 _HEARTBEAT_SECONDS = 60
 _PRUNE_SECONDS = 3600
 _STUCK_SECONDS = 120
+_DOWNTIME = timedelta(seconds=30)
 
 
 def clock_from(at: datetime | None) -> Clock:
@@ -50,7 +51,7 @@ def tick(store: Store, project: Project, at: datetime | None, stop: Event) -> It
             instance.start_ready(until)
             if not (instance.busy or instance.has_waiting(until)):
                 break
-            yield from instance.collect()
+            yield from instance.collect(stop)
             if chores.due("delivery", _TICK_DELIVERY_SECONDS):
                 deliver(store, project, clock, wait=False, stop=stop)
     _await_senders(_CLOSING_SECONDS if stop.is_set() else _STUCK_SECONDS)
@@ -95,6 +96,9 @@ class Service:
         _await_senders(_CLOSING_SECONDS)
 
     def _turn(self, instance: Instance, stop: Event) -> Iterator[Run]:
+        # First, so that time limits and memory caps hold while the store is down.
+        ended = instance.collect(stop)
+        yield from ended
         now = real_time()
         polling = self._chores.due("poll", _POLL_SECONDS)
         if polling and self._watcher.changed():
@@ -108,14 +112,13 @@ class Service:
             self._project_recorded = True
         if self._next_slot is None or self._next_slot <= now:
             record_due(self.store, self.project, now, now)
+            if self._next_slot is None or now - self._next_slot > _DOWNTIME:
+                instance.resume()
             crons = {each.schedule.cron for each in self.project.registrations if each.schedule}
             upcoming = [slot for cron in crons if (slot := cron.after(now))]
             self._next_slot, polling = min([*upcoming, now + timedelta(minutes=10)]), True
         instance.keep_leases()
-        if polling:
-            instance.start_ready(now)
-        if ended := instance.collect():
-            yield from ended
+        if (polling or ended) and not stop.is_set():
             instance.start_ready(now)
         if polling:
             deliver(self.store, self.project, real_time, wait=False, stop=stop)

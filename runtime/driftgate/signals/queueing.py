@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
 from driftgate.decisions.verdicts import Finding
 from driftgate.execution.run import Run
+from driftgate.project.model import PROJECT_FILE, Project
 from driftgate.project.tickets import TicketPolicy
 from driftgate.signals import groups, problems
 from driftgate.signals.checks import takes_every_run
@@ -17,10 +18,6 @@ from driftgate.store import tickets as rows
 from driftgate.store.ticket_tables import problems as problem_table
 from driftgate.store.ticket_tables import watches
 
-if TYPE_CHECKING:
-    from driftgate.project.model import Project
-
-_PROJECT_FILE = "project_file"
 _SKEW = timedelta(minutes=5)
 _RAISING = (Action.OPEN, Action.REOPEN, Action.UPDATE, Action.UNCHANGED)
 _RUN_FACTS = ("id", "model", "monitor", "verdict", "at", "window", "snapshot", "model_snapshot", "trigger")
@@ -28,7 +25,7 @@ _RUN_FACTS = ("id", "model", "monitor", "verdict", "at", "window", "snapshot", "
 
 def queue_run(
     connection: sa.Connection,
-    project: "Project",
+    project: Project,
     run: Run,
     policy: TicketPolicy,
     now: datetime,
@@ -85,7 +82,7 @@ def queue_run(
     return action
 
 
-def retire_missing(connection: sa.Connection, project: "Project", now: datetime) -> None:
+def retire_missing(connection: sa.Connection, project: Project, now: datetime) -> None:
     """Ends the problems that no run will ever clear. Call it whenever the project has been loaded."""
     follow_renames(connection, project)
     registrations = {registration.key: registration for registration in project.registrations}
@@ -93,7 +90,7 @@ def retire_missing(connection: sa.Connection, project: "Project", now: datetime)
     def why_ended(subject: str, problem: Problem) -> str | None:
         if subject not in registrations:
             # The monitor may be in a file that cannot be read, and such a file is no registered monitor.
-            unsure = project.broken or subject.endswith(f"/{_PROJECT_FILE}")
+            unsure = project.broken or subject.endswith(f"/{PROJECT_FILE}")
             return None if unsure else "The monitor was removed from the project."
         if schedule := registrations[subject].schedule:
             kept = problem.address.signal in schedule.tickets.signals
@@ -111,7 +108,7 @@ def retire_missing(connection: sa.Connection, project: "Project", now: datetime)
                 rows.put_watch(connection, subject, state=_state(connection, subject).cleared(now).to_json())
 
 
-def follow_renames(connection: sa.Connection, project: "Project", only: str | None = None) -> bool:
+def follow_renames(connection: sa.Connection, project: Project, only: str | None = None) -> bool:
     """Gives each monitor with `renamed_from` the tickets of its old name. True if any moved."""
     moved = False
     for registration in project.registrations:
@@ -142,11 +139,11 @@ def suspect_since(connection: sa.Connection, model: str, monitor: str) -> dateti
     return _state(connection, f"{model}/{monitor}").suspect_since
 
 
-def _subject(project: "Project", run: Run) -> str | None:
+def _subject(project: Project, run: Run) -> str | None:
     """The monitor's key now, or None: it may have been renamed or removed while it ran."""
     key = f"{run.model}/{run.monitor}"
     known = any(each.name == run.monitor and each.model == run.model for each in project.registrations)
-    if known or run.monitor == _PROJECT_FILE:
+    if known or run.monitor == PROJECT_FILE:
         return key
     return next((each.key for each in project.registrations if each.renamed_from == key), None)
 

@@ -120,10 +120,10 @@ def finish(connection: sa.Connection, slot: Slot) -> bool:
     return _change(connection, slot, state="done", owner=None)
 
 
-def has_later(connection: sa.Connection, slot: Slot) -> bool:
-    """Whether a newer slot of the monitor is due, which makes this one a catch-up."""
+def has_later(connection: sa.Connection, slot: Slot, until: datetime) -> bool:
+    """Whether the monitor has a newer open slot, up to a time."""
     later = sa.exists().where(of_monitor(slots, [(slot.model, slot.monitor)]), slots.c.at > slot.at)
-    return bool(connection.scalar(sa.select(later.where(slots.c.state + "" == "open"))))
+    return bool(connection.scalar(sa.select(later.where(slots.c.at <= until, slots.c.state + "" == "open"))))
 
 
 def link_run(connection: sa.Connection, slot: Slot, run: int | None) -> None:
@@ -150,6 +150,12 @@ def open_slots(connection: sa.Connection) -> list[tuple[Slot, bool]]:
     """Each open slot, and whether an instance holds it."""
     query = sa.select(slots.c.model, slots.c.monitor, slots.c.at, slots.c.retries, slots.c.owner).where(_OPEN)
     return [(Slot(*row[:4]), row.owner is not None) for row in connection.execute(query)]
+
+
+def untaken_since(connection: sa.Connection, since: datetime) -> list[Slot]:
+    """The open slots that any instance could have taken from that time on."""
+    query = sa.select(slots.c.model, slots.c.monitor, slots.c.at).where(_OPEN, slots.c.available_at < since)
+    return [Slot(*row) for row in connection.execute(query)]
 
 
 def skip(connection: sa.Connection, slot: Slot) -> None:

@@ -1,3 +1,4 @@
+import socket
 from contextlib import closing
 
 import pytest
@@ -56,3 +57,12 @@ def test_a_password_is_not_in_the_error_of_a_store_that_is_refused(postgres_url)
     with pytest.raises(DriftgateError, match="missing") as raised:
         Store(url.render_as_string(hide_password=False))
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("rest", ["me:hun/ter2@{}/db", "me:hun ter2@{}/db", "me@{}/db?password=hunter2"])
+def test_no_spelling_of_a_password_is_shown(rest):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(DriftgateError, match="the store failed") as raised:
+            Store("postgresql://" + rest.format(f"127.0.0.1:{deaf.getsockname()[1]}"))
+    assert "ter2" not in str(raised.value)

@@ -1,5 +1,6 @@
 """Checking a whole project without running it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -101,7 +102,7 @@ def _check_schedule(schedule: Schedule, now: datetime, checked: Checked) -> None
 
 def _local_file(source: Source) -> Path | None:
     plain = source.path and not any(sign in source.path for sign in ("://", "*", "?", "[", "{"))
-    return source.base / Path(source.path).expanduser() if source.path and plain else None
+    return source.base / os.path.expanduser(source.path) if source.path and plain else None  # noqa: PTH111
 
 
 def _read_schema(setup: Setup, now: datetime, connect: bool) -> Schema | None:

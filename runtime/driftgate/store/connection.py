@@ -19,8 +19,9 @@ class Store:
     """A SQLite or PostgreSQL database in the current format. Threads may share one."""
 
     def __init__(self, url: str, upgrade: bool = True) -> None:
-        self._shown = redact(url)
         self._engine = _engine(url)
+        # A password may also stand among the options, as in ?password=.
+        self._shown = redact(url if url.startswith("sqlite") else str(self._engine.url.set(query={})))
         if upgrade:
             self._upgrade()
 

@@ -111,6 +111,17 @@ def test_every_route_to_the_kolmogorov_smirnov_p_value(seed, rows, z):
     )
 
 
+@pytest.mark.parametrize(
+    ("rows", "shift"),
+    [((6, 271), 9), ((600, 500), 4), ((10_000, 100), 9), ((10_000, 3000), 0.95), ((4000, 3000), 9)],
+)
+def test_kolmogorov_smirnov_keeps_its_digits_far_in_the_tail(rows, shift):
+    rng = np.random.default_rng(0)
+    baseline, sample = rng.normal(size=rows[0]), rng.normal(shift, 1, rows[1])
+    found = ks.kolmogorov_smirnov(numbers(baseline), numbers(sample))
+    assert found == pytest.approx(stats.ks_2samp(baseline, sample).pvalue, 1e-9, 0)
+
+
 @pytest.mark.parametrize("shift", [0, 0.005, 0.01, 0.03, 0.1])
 def test_kolmogorov_smirnov_on_many_rows(shift):
     rng = np.random.default_rng(2)

@@ -5,6 +5,7 @@ number cover the usual cases, and SciPy the others.
 """
 
 from math import exp, log, pi, sqrt
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -12,9 +13,9 @@ from scipy import special
 from .numbers import Numbers
 
 _EXACT_ROWS = 10_000  # Up to here SciPy's default counts lattice paths.
-_LOOP_ROWS = 2_500  # Beyond it, counting them in Python costs more than the import.
 _FAR_TAIL = 6  # Of n·D². Beyond it, one minus the share of paths that stay inside has too few digits.
-_LIMIT_ROWS = 3_000  # From here the expansion is within 1e-6 of the exact distribution.
+_UNDERFLOW = 380  # Of n·D². Beyond it the p-value is under the smallest float.
+_FEW_ROWS = 140  # Beyond it SciPy, too, takes the expansion.
 _TAIL = 2.2  # Of n·D². Beyond it both one-sided distances are hardly ever exceeded together.
 _TAIL_TERMS = 4000
 
@@ -27,11 +28,9 @@ def kolmogorov_smirnov(baseline: Numbers, sample: Numbers) -> float:
         return _survival(gap, max(round(size), 1))
     if fewer == more:
         return _exact_for_equal_sizes(round(gap * more), more)
-    if fewer <= _LOOP_ROWS and size * gap**2 < _FAR_TAIL:
-        return _exact(round(gap * fewer * more), fewer, more)
-    from scipy.stats import ks_2samp
-
-    return float(ks_2samp(baseline.values, sample.values).pvalue)
+    if size * gap**2 > _UNDERFLOW:
+        return 0.0
+    return _exact(round(gap * fewer * more), fewer, more, far=gap > 0.5 or size * gap**2 >= _FAR_TAIL)
 
 
 def distance(baseline: Numbers, sample: Numbers) -> float:
@@ -64,46 +63,63 @@ def _exact_for_equal_sizes(lead: int, rows: int) -> float:
     return min(1.0, 2 * float(terms[::2].sum() - terms[1::2].sum()))
 
 
-def _exact(lead: int, fewer: int, more: int) -> float:
+def _exact(lead: int, fewer: int, more: int, far: bool) -> float:
     """Each way to interleave the sides is a path through the points (i, j), i and j rows into each.
     This is the share of paths on which |i·more − j·fewer| reaches `lead`."""
-    paths = np.zeros(more + 1)
-    paths[0], log_scale = 1, log(fewer + more + 1) + special.betaln(fewer + 1, more + 1)
-    for diagonal in range(0, (fewer + 1) * more, more):
-        inside = paths[max(0, (diagonal - lead) // fewer + 1) : (diagonal + lead - 1) // fewer + 1]
-        if not len(inside):
-            return 1.0
+    rows = np.arange(fewer + 1)
+    starts = np.maximum((rows * more - lead) // fewer + 1, 0)
+    ends = np.minimum((rows * more + lead - 1) // fewer, more) + 1
+    if (starts[1:] >= ends[:-1]).any() or not lead:
+        return 1.0
+    paths, at_edge, log_scale = np.zeros(more + 1), [], np.full(fewer + 1, -_log_paths(fewer, more))
+    paths[0] = 1
+    for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+        inside = paths[start:end]
         np.add.accumulate(inside, out=inside)
-        if inside[-1] > 1e100:
-            inside /= 1e100
-            log_scale += log(1e100)
-    return max(0.0, 1 - exp(log(paths[-1]) + log_scale)) if paths[-1] else 1.0
+        if inside[-1] > 1e300:  # Late and little, since the far tail needs the smallest counts too.
+            inside *= 1e-50
+            log_scale[len(at_edge) :] += log(1e50)
+        at_edge.append(inside[-1])
+    shares = np.log(at_edge) + log_scale
+    if not far:
+        return max(0.0, 1 - exp(shares[-1]))
+    # As many paths leave by one edge as by the other, and next to none reach both.
+    edge = ends <= more
+    return 2 * float(np.exp(shares[edge] + _log_paths(fewer - rows[edge], more - ends[edge])).sum())
+
+
+def _log_paths(across: Any, up: Any) -> Any:
+    return -np.log(across + up + 1) - special.betaln(across + 1, up + 1)
 
 
 def _survival(gap: float, size: int) -> float:
     """The chance that the one-sample distance of `size` rows exceeds `gap`."""
     if gap <= 0 or gap >= 1:
         return float(gap <= 0)
-    if size > 140 and size * gap**2 >= _TAIL:
-        return 2 * _one_sided_survival(gap, size)
-    if size >= _LIMIT_ROWS:
-        return _expansion(gap * sqrt(size), size)
-    from scipy.stats import kstwo
+    if size <= _FEW_ROWS:
+        from scipy.stats import kstwo
 
-    return float(kstwo.sf(gap, size))
+        return float(kstwo.sf(gap, size))
+    if size * gap**2 >= _TAIL:
+        return 2 * _one_sided_survival(gap, size)
+    return _expansion(gap * sqrt(size), size)
 
 
 def _expansion(z: float, size: int) -> float:
-    """Kolmogorov's limit for √n·D, with the first two corrections of Pelz and Good (1976)."""
+    """Kolmogorov's limit for √n·D, with the three corrections of Pelz and Good (1976)."""
     halves, wholes = (pi * np.arange(0.5, 10)) ** 2, (pi * np.arange(1, 10)) ** 2
     v = z * z
-    decay = np.exp(-halves / (2 * v))
-    first = ((halves - v) * decay).sum() / (3 * v**2)
-    polynomial = 6 * v**3 + 2 * v**2 + (2 * v - 5) * v * halves + (1 - 2 * v) * halves**2
-    second = (polynomial * decay).sum() / (36 * z**7) - (wholes * np.exp(-wholes / (2 * v))).sum() / (
-        18 * z**3
-    )
-    return min(1.0, float(special.kolmogorov(z) - sqrt(pi / 2) * (first / sqrt(size) + second / size)))
+
+    def series(squares: Any, *coefficients: float) -> float:
+        return float(np.polyval(coefficients, squares) @ np.exp(-squares / (2 * v)))
+
+    first = series(halves, 1, -v) / (3 * v**2)
+    second = series(halves, 1 - 2 * v, (2 * v - 5) * v, (6 * v + 2) * v**2) / (36 * z**7)
+    second -= series(wholes, 1, 0) / (18 * z**3)
+    cubic = (5 - 30 * v, (212 * v - 60) * v, (135 - 96 * v) * v**2, -(30 + 90 * v) * v**3)
+    third = series(halves, *cubic) / (3240 * v**5) + series(wholes, -1, 3 * v, 0) / (108 * v**3)
+    correction = first / sqrt(size) + second / size + third / size**1.5
+    return min(1.0, float(special.kolmogorov(z) - sqrt(pi / 2) * correction))
 
 
 def _one_sided_survival(gap: float, size: int) -> float:
@@ -112,7 +128,7 @@ def _one_sided_survival(gap: float, size: int) -> float:
     step = max(1, size // _TAIL_TERMS)
     j = np.arange(0, size * (1 - gap), step)
     share = np.minimum(gap + j / size, 1)
-    ways = -log(size + 1) - special.betaln(j + 1, size - j + 1)
+    ways = _log_paths(j, size - j)
     return (
         gap * step * float(np.exp(ways + (j - 1) * np.log(share) + special.xlog1py(size - j, -share)).sum())
     )

@@ -119,7 +119,9 @@ def _print_story(story: "Story") -> None:
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in story.verdicts.items() if count)
     say("\n", plain(_name(story), "bold"), f": {counts or 'no window had rows'}")
     _print_some(["from", "runs", "verdict", "first finding"], list(_stretches(story)))
-    say(f"{len(tickets):,} ticket{'' if len(tickets) == 1 else 's'} would have opened.")
+    reopenings = sum(len(ticket.reopened) for ticket in tickets)
+    again = f", and reopened {'once' if reopenings == 1 else f'{reopenings:,} times'}" if reopenings else ""
+    say(f"{len(tickets):,} ticket{'' if len(tickets) == 1 else 's'} would have opened{again}.")
     rows = [
         (
             when(ticket.opened),

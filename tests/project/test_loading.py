@@ -62,6 +62,7 @@ def test_a_project_loads_without_its_secrets(tmp_path):
         ("signal: risk", "every: day", r"line 11: a schedule needs either"),
         ("0 2 * * *", "0 25 * * *", r"line 11: the schedule '0 25 \* \* \*' is not valid"),
         ("    sample: today.csv\n", "", r"line 8: the monitor 'credit/drift' needs the key 'sample'"),
+        ("baseline: train.csv", "timeout: 0s", r"line 6: this length of time must be above zero"),
         ("version: 1", "version: 2", r"line 1: 'version' must be 1"),
         ("version: 1\n", "", r"needs the key 'version'"),
         ("  credit:", "  a/b:", r"line 5: 'a/b' cannot be a name"),

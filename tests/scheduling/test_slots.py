@@ -60,6 +60,12 @@ def test_more_skipped_slots_than_are_counted_still_make_one_row(plan):
     assert plan("2026-04-01", **model)[1] == ("skipped", "03-01", "03-31", None)
 
 
+def test_a_monitor_that_falls_behind_keeps_a_bounded_backlog(plan):
+    for day in range(1, 6):
+        planned = plan(f"2026-03-0{day}", schedule={"every": "day", "catch_up": 2})
+    assert [state for state, *_ in planned] == ["open", "skipped", "skipped", "open", "open"]
+
+
 def test_an_edited_schedule_owes_no_past_slots(plan):
     plan("2026-03-02", schedule={"every": "monday"}, **WINDOWED)
     assert plan("2026-03-06", **WINDOWED) == due("03-02", "03-06")

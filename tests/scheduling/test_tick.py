@@ -93,6 +93,12 @@ def test_a_broken_included_file_is_reported_once_and_resolved_when_mended(tmp_pa
     assert [each["state"] for each in driftgate_json("tickets", cwd=tmp_path)] == ["resolved"]
 
 
+def test_a_file_that_stays_broken_is_recorded_daily_on_one_ticket(tmp_path):
+    path = write_project(tmp_path, model={"schedule": None}, include="gone.yaml")
+    assert [len(tick(path, at)) for at in ("2026-05-01", "2026-05-01T23:00", "2026-05-02T01:00")] == [1, 0, 1]
+    assert len(driftgate_json("tickets", cwd=tmp_path)) == 1
+
+
 def verdicts_of(path, days):
     return [tick(path, f"2026-05-{day:02}")[-1].verdict for day in days]
 

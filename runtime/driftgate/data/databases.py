@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, time
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
@@ -22,6 +21,7 @@ from driftgate.data.source_checks import not_a_url
 from driftgate.data.sources import query_parameters, with_parameters
 from driftgate.data.windows import Window
 from driftgate.errors import DriftgateError
+from driftgate.paths import located
 from driftgate.secrets import expand, hide, redact
 
 _CELLS_A_BATCH = 500_000
@@ -65,7 +65,7 @@ def _address(request: Request) -> tuple[sa.URL, str]:
     ):
         hide(str(secret or ""))
     if url.get_backend_name() == "sqlite" and url.database:
-        path = (source.base / Path(url.database).expanduser()).absolute().as_posix()
+        path = located(source.base, url.database).absolute().as_posix()
         return url.set(database=f"file:{quote(path)}", query={"mode": "ro", "uri": "true"}), path
     return url, redact(f"{url.get_backend_name()}://{url.host or ''}{f':{url.port}' if url.port else ''}")
 

@@ -16,6 +16,7 @@ import pyarrow.fs as pafs
 from driftgate.data.sources import PLACEHOLDER, Source, without_credentials
 from driftgate.data.windows import Window
 from driftgate.errors import DriftgateError, suggest
+from driftgate.paths import located
 from driftgate.secrets import expand, hide, redact
 
 MOST_FILES = 1_000_000
@@ -114,7 +115,7 @@ def locate(source: Source) -> Location:
     path = address if remote else path
     base = source.base.absolute()
     root, pattern = (path, "") if os.path.exists(base / path) else _split(path)  # noqa: PTH110
-    root = (base / os.path.expanduser(root)).as_posix()  # noqa: PTH111
+    root = located(base, root).as_posix()
     return Location(pafs.LocalFileSystem(), root, pattern, label, root)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from driftgate.errors import DriftgateError
 from driftgate.execution.task import Task
+from driftgate.paths import located
 from driftgate.plugins.registry import Registry
 
 MAX_BYTES = 100_000_000
@@ -53,7 +54,7 @@ def pack(task: Task, registry: Registry) -> Parcel:
             paths |= {folder / name for name in (*code.sources, *tables)}
             # By its real path, since a link or `~` on the way to it is not shipped.
             location, marks = re.fullmatch(r"(.*?)((?:(?<=\.py):.*|==.*)?)", ref).groups()  # type: ignore[union-attr]
-            monitors[-1] = (f"{(base / Path(location.strip()).expanduser()).resolve()}{marks}", base)
+            monitors[-1] = (f"{located(base, location.strip()).resolve()}{marks}", base)
     found = [path for path in paths if path.is_file()]
     if sum(path.stat().st_size for path in found) > MAX_BYTES:
         what = f"its files are over the limit of {MAX_BYTES / 1e6:.0f} MB that can be sent to a cluster"

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from driftgate.errors import DriftgateError, suggest
+from driftgate.paths import located
 from driftgate.plugins.code import Code, at_path, in_memory
 from driftgate.plugins.crashes import guarded
 from driftgate.plugins.discovery import Offer, discover
@@ -125,7 +126,7 @@ def _clash(offers: list[Offer]) -> DriftgateError:
 
 def _at_path(ref: str, base: Path) -> tuple[str, Code]:
     file, names_class, attribute = ref.rpartition(".py:")
-    path = (base / Path(f"{file}.py" if names_class else ref).expanduser()).resolve()
+    path = located(base, f"{file}.py" if names_class else ref).resolve()
     if not path.exists():
         neighbours = [other.name for other in path.parent.glob("*")]
         raise DriftgateError(

@@ -94,7 +94,7 @@ def _settings(root: Node, signals: dict[str, SignalConfig]) -> SchedulerSettings
     if node.child("retry_after"):
         settings["retry_after"] = tuple(length_of(each) for each in node.each("retry_after"))
     if keep := node.child("keep_runs"):
-        settings["keep_runs"] = length_of(keep)
+        settings["keep_runs"] = length_of(keep, zero=False)
     return SchedulerSettings(signal_names(node, signals) or usual or (next(iter(signals)),), **settings)
 
 

@@ -1,6 +1,5 @@
 """Turning a model's validated YAML into its registrations."""
 
-import os
 from collections.abc import Collection
 from datetime import timedelta
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from driftgate.data.sources import Source
 from driftgate.durations import Duration
 from driftgate.errors import DriftgateError, suggest
+from driftgate.paths import located
 from driftgate.project.cron import Cron, expression_for
 from driftgate.project.defaults import within_model
 from driftgate.project.model import PROJECT_FILE, InlineRules, Registration, Schedule
@@ -34,8 +34,11 @@ def signal_names(node: Node | None, known: Collection[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each.value for each in named))
 
 
-def length_of(node: Node) -> timedelta:
-    return Duration.parse(node.value, node.where).length
+def length_of(node: Node, zero: bool = True) -> timedelta:
+    length = Duration.parse(node.value, node.where).length
+    if not (length or zero):
+        raise DriftgateError("this length of time must be above zero", node.where)
+    return length
 
 
 def _registration(
@@ -52,7 +55,7 @@ def _registration(
     assets = {key: found for key in ("baseline", "sample") if (found := node.child(key))}
     limits: dict[str, Any] = {}
     if timeout := node.child("timeout"):
-        limits["timeout"] = length_of(timeout)
+        limits["timeout"] = length_of(timeout, zero=False)
     if memory := node.get("memory"):
         limits["memory"] = int(float(memory[:-2]) * {"MB": 1e6, "GB": 1e9}[memory[-2:].upper()])
     schema, labels, schedule = node.child("schema"), node.child("labels"), node.child("schedule")
@@ -79,17 +82,16 @@ def _registration(
 
 
 def _path(node: Node) -> Path:
-    # Path.expanduser would raise on a name such as ~old.dmn.
-    return node.file.parent / os.path.expanduser(str(node.value))  # noqa: PTH111
+    return located(node.file.parent, str(node.value))
 
 
 def _source(node: Node) -> Source:
     # The location may come from `defaults`, in another folder than the model's file.
-    located = node.child("path") or node.child("url") or node
+    placed = node.child("path") or node.child("url") or node
     spec = node.plain()
     if isinstance(spec, dict):
         spec = {key: value for key, value in spec.items() if value is not None}
-    return Source.parse(spec, located.file.parent, node.where)
+    return Source.parse(spec, placed.file.parent, node.where)
 
 
 def _thresholds(nodes: list[Node]) -> tuple[Path | InlineRules, ...]:

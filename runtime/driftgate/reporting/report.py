@@ -9,6 +9,7 @@ from typing import Any
 from driftgate.decisions.stories import stories_of
 from driftgate.errors import DriftgateError
 from driftgate.execution.run import Run
+from driftgate.paths import located
 from driftgate.project.snapshot import Snapshot
 from driftgate.reporting.metrics import test_cards
 from driftgate.reporting.pages import json_text, render
@@ -53,7 +54,7 @@ def render_run(run: Run, snapshot: Snapshot | None = None, frame: str = "base.ht
 
 
 def write_report(run: Run, path: str | os.PathLike[str], snapshot: Snapshot | None = None) -> Path:
-    target, page = Path(path).expanduser(), render_run(run, snapshot)
+    target, page = located(Path(), path), render_run(run, snapshot)
     try:
         if target.suffix.lower() not in (".html", ".htm") and target.is_file() and target.stat().st_size:
             raise DriftgateError("the report would overwrite this file", str(path), "Name an .html file.")

@@ -1,6 +1,5 @@
 """Checking a whole project without running it."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from driftgate.decisions.check import check_table
 from driftgate.errors import DriftgateError
 from driftgate.execution.setup import Setup, load_setup
 from driftgate.execution.task import Task
+from driftgate.paths import located
 from driftgate.plugins.registry import Registry
 from driftgate.project.model import Project, Registration, Schedule
 from driftgate.secrets import redact
@@ -102,7 +102,7 @@ def _check_schedule(schedule: Schedule, now: datetime, checked: Checked) -> None
 
 def _local_file(source: Source) -> Path | None:
     plain = source.path and not any(sign in source.path for sign in ("://", "*", "?", "[", "{"))
-    return source.base / os.path.expanduser(source.path) if source.path and plain else None  # noqa: PTH111
+    return located(source.base, source.path) if source.path and plain else None
 
 
 def _read_schema(setup: Setup, now: datetime, connect: bool) -> Schema | None:

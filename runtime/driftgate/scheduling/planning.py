@@ -60,6 +60,7 @@ def record_due(store: Store, project: Project, at: datetime, now: datetime) -> N
                 most = schedule.catch_up if _windowed(registration) else 1
                 due, skipped = slots_between(schedule.cron, since, time, most)
                 slots.add_slots(connection, registration.names[0], cron, due, skipped, now)
+                slots.trim_backlog(connection, registration.names, schedule.catch_up)
 
 
 def scheduled_by_key(project: Project) -> dict[str, Registration]:

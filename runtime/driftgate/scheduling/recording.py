@@ -1,6 +1,6 @@
 """Between the store and a run: the task that goes out, and the record that comes back."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 import sqlalchemy as sa
@@ -56,8 +56,10 @@ def record_project(store: Store, project: Project, now: datetime) -> list[Run]:
         known = {run.model or "": run.findings for run in last}
         # A replay of an earlier time could move no ticket, so it leaves the news to the next tick.
         newer = {run.model for run in last if now < run.at <= datetime.now(UTC)}
+        # Recording it again lets a ticket that a person closed come back as a reminder.
+        again = {run.model for run in last if run.findings and run.at <= now - timedelta(days=1)}
         for name in faults | known:
-            if name not in newer and faults.get(name, []) != known.get(name):
+            if name in again or (name not in newer and faults.get(name, []) != known.get(name)):
                 run = Run(name, PROJECT_FILE, now, findings=faults.get(name, []), trigger="schedule")
                 recorded.append(add_run(connection, run))
                 queue_run(connection, project, recorded[-1], policy, now)

@@ -106,7 +106,7 @@ class Service:
             self.project = replace(self._watcher.project, store=self.project.store)
             self._next_slot, self._project_recorded = None, False
             instance.follow(self.project)
-        if not self._project_recorded:
+        if self._chores.due("project", _PRUNE_SECONDS) or not self._project_recorded:
             yield from record_project(self.store, self.project, now)
             deliver(self.store, self.project, real_time, retry_rejected=True, wait=False, stop=stop)
             self._project_recorded = True

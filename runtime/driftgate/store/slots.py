@@ -162,6 +162,14 @@ def skip(connection: sa.Connection, slot: Slot) -> None:
     _change(connection, slot, state="skipped", owner=None)
 
 
+def trim_backlog(connection: sa.Connection, names: Iterable[tuple[str, str]], most: int) -> None:
+    """Skips a monitor's open slots but the `most` newest and the oldest, which holds its place in line."""
+    query = sa.select(slots.c.model, slots.c.monitor, slots.c.at).order_by(slots.c.at)
+    waiting = connection.execute(query.where(of_monitor(slots, names), slots.c.state + "" == "open")).all()
+    for row in waiting[1:-most]:
+        skip(connection, Slot(*row))
+
+
 def skipped_slots(
     connection: sa.Connection, *conditions: sa.ColumnElement[bool]
 ) -> list[tuple[str, Skipped]]:

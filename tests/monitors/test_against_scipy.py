@@ -15,6 +15,7 @@ from driftgate_monitors.statistics.epps_singleton import epps_singleton
 from driftgate_monitors.statistics.numbers import pooled_quantile
 from driftgate_monitors.statistics.quadrature import condense
 from tests.monitors.support import ALL_TESTS, close_to, compare, numbers, row, summary
+from tests.support import rows as some_rows
 
 SHAPES = {
     "normal": lambda rng, n: rng.normal(size=n),
@@ -159,9 +160,20 @@ def test_condensing_keeps_only_occupied_cells():
 def test_an_ordinary_run_does_without_scipy_stats():
     script = """
 import sys, numpy as np, pyarrow as pa, driftgate
-for rows in (800, 200), (5000, 5000), (15_000, 4000):
+for rows in (800, 200), (5000, 5000), (5000, 3001), (15_000, 4000), (15_000, 200):
     sides = [pa.table({"x": np.random.default_rng(n).normal(size=n)}) for n in rows]
     assert driftgate.compare(*sides).result["x_ks_pvalue"] > 0
 assert "scipy.stats" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_drifted_run_with_categories_imports_no_slow_library(tmp_path):
+    for name, size, shift in ("baseline", 800, 0), ("sample", 200, 1):
+        some_rows(size, size, shift).astype({"region": object}).to_parquet(tmp_path / f"{name}.parquet")
+    script = """
+import sys, driftgate
+assert driftgate.compare("baseline.parquet", "sample.parquet").verdict == "fail"
+assert not (slow := {"pandas", "scipy.stats"} & sys.modules.keys()), slow
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)

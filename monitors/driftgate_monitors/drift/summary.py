@@ -44,7 +44,9 @@ def _categorical(field: Field, pair: CategoricalPair, column: Column) -> dict[st
         return {"count": 0, "unique": 0, "top": None, "freq": None}
     # Of equally common categories pandas names the first to appear, which is the column's own order.
     top = int(column.counts.argmax())
-    name = category_name(pair, pair.names.index(column.categories[top].as_py()).as_py())
+    # Given anything but a scalar of the names' own type, PyArrow would import pandas.
+    value = column.categories[top : top + 1].cast(pair.names.type)[0]
+    name = category_name(pair, pair.names.index(value).as_py())
     return {
         "count": int(column.counts.sum()),
         "unique": int(np.count_nonzero(column.counts)),

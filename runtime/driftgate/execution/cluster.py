@@ -118,7 +118,7 @@ def run_parcel(parcel: Parcel) -> Attempt:
     multiprocessing.current_process().daemon = False  # Else it could start no process.
     with (
         tempfile.TemporaryDirectory() as folder,
-        closing(Workers(1, warm=True)) as workers,
+        closing(Workers(1, warm=lambda: True)) as workers,
         reporting(make_way),
     ):
         root = Path(folder).resolve()

@@ -5,10 +5,12 @@ import multiprocessing
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
@@ -20,7 +22,10 @@ from driftgate.execution.task import Attempt, Task, failed
 from driftgate.execution.worker_main import work
 
 # Imported only: a server that has used DuckDB or started Arrow's threads would hang its children.
-_WARM = ["driftgate.execution.engine", "pandas", "pyarrow.parquet", "duckdb", "scipy.stats"]
+_FOR_ALL = ["driftgate.execution.engine", "pyarrow.parquet", "scipy.special"]
+# Each worker would else import the command again, as its parent's main module.
+_COMMAND = "driftgate.cli.main"
+_FOR_CUSTOM_CODE = ["pandas", "duckdb", "scipy.stats"]
 _RUNS_PER_WORKER = 500
 _KEPT_MEMORY = 600_000_000
 _IDLE_SECONDS = 60
@@ -64,15 +69,15 @@ class _Worker:
 
 
 class Workers:
-    """Runs tasks, up to `size` at once. `warm` imports the heavy libraries once, for all workers.
+    """Runs tasks, up to `size` at once.
 
-    A worker that has run only built-in monitors is used again. Other code gets a process of its own.
+    A worker that has run only built-in monitors is used again. Other code gets a process of its own, so if
+    `warm` says that there is some, the libraries that it usually needs are imported once for all.
     """
 
-    def __init__(self, size: int | None, warm: bool) -> None:
-        self.size = size
+    def __init__(self, size: int | None, warm: Callable[[], bool]) -> None:
+        self.size, self._warm = size, cache(warm)
         self._context = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload(_WARM if warm else [])
         self._workers: list[_Worker] = []
 
     @property
@@ -111,6 +116,8 @@ class Workers:
             self._retire(worker)
 
     def _fork(self) -> _Worker:
+        extra = [*sys.modules.keys() & {_COMMAND}, *(_FOR_CUSTOM_CODE if self._warm() else ())]
+        self._context.set_forkserver_preload(_FOR_ALL + extra)
         ours, theirs = self._context.Pipe()
         scratch = tempfile.mkdtemp(prefix="driftgate-")
         process = self._context.Process(target=work, args=(theirs, scratch, dict(os.environ)))

@@ -1,17 +1,25 @@
 """Where a project's runs go: to processes here, or to a cluster."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from driftgate.execution.workers import Workers
-from driftgate.project.model import Project
+from driftgate.project.model import Project, Registration
 
 if TYPE_CHECKING:
     from driftgate.execution.cluster import ClusterWorkers
 
 
-def workers_for(project: Project, warm: bool) -> "Workers | ClusterWorkers":
+def workers_for(project: Project, warm_for: Sequence[Registration]) -> "Workers | ClusterWorkers":
     if project.cluster is None:
-        return Workers(project.scheduler.workers, warm)
+        return Workers(project.scheduler.workers, lambda: _has_custom_code(warm_for))
     from driftgate.execution.cluster import ClusterWorkers
 
     return ClusterWorkers(project.scheduler.workers, project.cluster)
+
+
+def _has_custom_code(registrations: Sequence[Registration]) -> bool:
+    from driftgate.plugins.discovery import discover
+
+    builtin = {offer.name for offer in discover()[0] if offer.package.name == "driftgate"}
+    return any(name not in builtin for each in registrations for name, _ in each.monitors)

@@ -37,7 +37,7 @@ class Instance:
 
     def __init__(self, store: Store, project: Project, clock: Clock) -> None:
         self._store, self._clock = store, clock
-        self._workers = workers_for(project, warm=True)
+        self._workers = workers_for(project, project.registrations)
         self._owner = f"{_process_name(psutil.Process())} {uuid.uuid4().hex}"
         self._running: dict[tuple[str, datetime], Slot] = {}
         self._ended: list[tuple[Task, Attempt]] = []

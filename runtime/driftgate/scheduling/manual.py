@@ -24,7 +24,7 @@ def run_now(project: Project, registrations: list[Registration], at: datetime, s
         if store_exists(project.store_url):
             with store().read() as connection:
                 waiting = [task_for(connection, project, task.registration, at, "manual") for task in waiting]
-        with closing(workers_for(project, warm=len(waiting) > 2)) as workers:
+        with closing(workers_for(project, registrations if len(registrations) > 2 else ())) as workers:
             while waiting or workers.busy:
                 while waiting and workers.has_room:
                     workers.start(waiting.pop())

@@ -5,15 +5,12 @@ import json
 import shutil
 import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import yaml
 
 from benchmarks import shapes
-from benchmarks.measure import DRIFTGATE, Cost, measure, meets
+from benchmarks.measure import DRIFTGATE, measure, measure_with_workers, meets
 
 LOOP = """
 import sys, driftgate
@@ -43,39 +40,22 @@ def write_fleet(folder: Path, models: int) -> None:
     )
 
 
-def watch_tick(folder: Path) -> tuple[float, list[float]]:
-    """The CPU seconds of `tick` and all its processes, and their summed memory in MB over time."""
-    with (folder / "tick.log").open("w") as log:
-        tick = psutil.Popen([DRIFTGATE, "tick"], cwd=folder, stderr=log)
-    cpu, memory = {}, []
-    while tick.poll() is None:
-        total = 0
-        with suppress(psutil.Error):
-            for process in (tick, *tick.children(recursive=True)):
-                with suppress(psutil.Error):
-                    cpu[process.pid] = sum(process.cpu_times()[:2])
-                    total += process.memory_info().rss
-        memory.append(total / 2**20)
-        time.sleep(0.1)
-    return sum(cpu.values()), memory
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", type=int, default=1000)
     models, folder = parser.parse_args().models, shapes.WORK / "fleet"
     write_fleet(folder, models)
     loop = measure([sys.executable, "-c", LOOP, str(models)], cwd=folder)
-    started = time.perf_counter()
-    cpu, memory = watch_tick(folder)
-    print(f"plain loop {loop}\ntick       {Cost(time.perf_counter() - started, cpu, max(memory), '')}")
+    tick = measure_with_workers([DRIFTGATE, "tick"], folder)
+    memory = tick.mb_over_time
+    print(f"plain loop {loop}\ntick       {tick}")
     stored = subprocess.check_output([DRIFTGATE, "runs", "--limit", "0"], cwd=folder, text=True).splitlines()[
         1:
     ]
     quarter = len(memory) // 4
     met = [
         meets("runs that reached a verdict", sum("ERROR" not in line for line in stored), at_least=models),
-        meets("CPU, against the plain loop", cpu / loop.cpu, at_most=1.5),
+        meets("CPU, against the plain loop", tick.cpu / loop.cpu, at_most=1.5),
         meets(
             "memory, last quarter against second",
             max(memory[-quarter:]) / max(memory[: 2 * quarter]),

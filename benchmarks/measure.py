@@ -7,8 +7,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 DRIFTGATE = Path(sys.executable).parent / "driftgate"
 
@@ -19,6 +22,7 @@ class Cost:
     cpu: float
     peak_mb: float
     output: str
+    mb_over_time: Sequence[float] = ()
 
     def __str__(self) -> str:
         return f"{self.wall:7.2f} s wall {self.cpu:7.2f} s CPU {self.peak_mb:6.0f} MB"
@@ -29,6 +33,28 @@ def measure(
 ) -> Cost:
     """The fastest of `repeats` runs. The peak is that of the command's largest process."""
     return min((_run(command, cwd, exits) for _ in range(repeats)), key=lambda cost: cost.wall)
+
+
+def measure_with_workers(command: Sequence[str | Path], cwd: Path, exits: Collection[int] = (0,)) -> Cost:
+    """For `run` and `tick`, whose workers `measure` cannot see. All processes are sampled and summed.
+
+    Each may lose its last tenth of a second, and memory that they share counts in each.
+    """
+    with tempfile.TemporaryFile("w+") as output:
+        start, cpu, memory = time.perf_counter(), {}, []
+        parent = psutil.Popen(command, cwd=cwd, stdout=output, stderr=output)
+        while parent.poll() is None:
+            memory.append(0.0)
+            with suppress(psutil.Error):
+                for process in (parent, *parent.children(recursive=True)):
+                    with suppress(psutil.Error):
+                        cpu[process.pid] = sum(process.cpu_times()[:2])
+                        memory[-1] += process.memory_info().rss / 2**20
+            time.sleep(0.1)
+        output.seek(0)
+        if parent.returncode not in exits:
+            raise SystemExit(f"{' '.join(map(str, command))} exited {parent.returncode}:\n{output.read()}")
+        return Cost(time.perf_counter() - start, sum(cpu.values()), max(memory), output.read(), memory)
 
 
 def meets(label: str, figure: float, *, at_least: float | None = None, at_most: float | None = None) -> bool:

@@ -45,10 +45,15 @@ def fifth(column, value):
 STORIES = [
     ("amount", lambda d: d.amount * 100, "rescaled", "dividing by 100 restores the baseline"),
     ("age", lambda d: d.age / 20, "rescaled", "multiplying by 20 restores"),
+    ("age", lambda d: (d.age / 10).round(), "rescaled", "by 10 restores the baseline, but for rounding"),
     ("age", lambda d: -d.age, "rescaled", "dividing by -1 restores"),
     ("amount", lambda d: fifth(d.amount, d.amount * 1000), "rescaled", "for those, dividing by 1,000"),
     ("age", lambda d: fifth(d.age, -99), "sentinel", "A spike at -99: it holds 20%"),
     ("amount", lambda d: fifth(d.amount, 0), "sentinel", "A spike at 0:"),
+    ("city", lambda d: fifth(d.city, "Unknown"), "sentinel", "A spike at 'Unknown'"),
+    ("items", lambda d: fifth(d["items"], 24), "new_category", "A new value, 24, holds 20%"),
+    ("items", lambda d: fifth(d["items"], 99), "sentinel", "A spike at 99"),
+    ("city", lambda d: d.city + " City", "respelled", "4 categories are gone, 'New York' among them"),
     ("age", lambda d: 41.5, "stuck", "Stuck at 41.5"),
     ("city", lambda d: "Paris", "stuck", "Stuck at 'Paris'"),
     ("age", lambda d: fifth(d.age, None), "nulls", "from 0% to 20%"),
@@ -93,6 +98,29 @@ def test_a_change_that_fits_no_kind_has_no_cause(change):
     run = changed(age=change)
     assert run.verdict == "fail"
     assert [f.cause for f in run.findings if f.cause] == []
+
+
+@pytest.mark.parametrize("rounded", [np.rint, np.ceil])
+def test_marks_out_of_100_that_became_0_to_5_are_rescaled_and_not_cut_off(rounded):
+    before, now = np.random.default_rng(0).integers(0, 101, (2, 500)).astype(float)
+    sides = pd.DataFrame({"mark": before}), pd.DataFrame({"mark": rounded(now / 20)})
+    found = driftgate.compare(*sides, [field("mark", "numerical")]).findings[0].cause
+    assert (found["kind"], found["factor"]) == ("rescaled", 0.05)
+
+
+def test_a_shift_clean_out_of_the_range_points_at_the_pipeline_first():
+    assert "check the pipeline" in changed(age=lambda d: d.age + 273).findings[0].cause["next_step"]
+
+
+@pytest.mark.parametrize(("secret", "other"), [("city", "channel"), ("amount", "age"), ("city", "items")])
+def test_private_values_stay_masked_in_the_column_that_they_were_swapped_into(secret, other):
+    changes = {secret: lambda d: d[other], other: lambda d: d[secret]}
+    if other == "channel":
+        changes["age"] = lambda d: d.age + 30 * (d.city == "Paris")
+    run = changed({secret: {"pii": True}}, **changes)
+    assert "swapped" in {f.cause and f.cause["kind"] for f in run.findings}
+    told = json.dumps(run.to_json())
+    assert not [value for value in draw(2)[secret].sort_values().iloc[[0, -1]] if str(value) in told]
 
 
 def test_healthy_columns_have_no_cause():

@@ -26,7 +26,7 @@ def fault(field: Field, pair: CategoricalPair, row: Mapping[str, Any]) -> Cause 
         return _respelled(field, pair, row) or _renamed(field, pair) or _new(field, pair)
     if is_sure(row, "spike_rise"):
         spike = breaks.spike(pair)
-        if spike.value.lower() in _PLACEHOLDERS or NINES.fullmatch(spike.value):
+        if _is_placeholder(spike.value):
             detail = f"it holds {percent(spike.size)} more of the values than before"
             return cause("sentinel", f"A spike at {spelt(field, spike.value)}: {detail}")
     return None
@@ -72,8 +72,10 @@ def _renamed(field: Field, pair: CategoricalPair) -> Cause | None:
     if (abs(lost - gained) > allowed).any() or not 0.5 < lost.sum() / gained.sum() < 2:
         return None
     old, new = _name(field, pair, int(gone[0])), _name(field, pair, int(come[0]))
-    more = f", and likewise {len(gone) - 1} more" if len(gone) > 1 else ""
-    detail = f"{old} ({percent(lost[0])}) is gone and {new} ({percent(gained[0])}) is new{more}"
+    detail = f"{old} ({percent(lost[0])}) is gone and {new} ({percent(gained[0])}) is new"
+    if len(gone) > 1:  # Shares that are close cannot tell which became which.
+        detail = f"{len(gone)} categories are gone, {old} among them, and others came with the same shares"
+        detail += "" if new == MASKED else f", led by {new}"
     return cause("respelled", f"Renamed: {detail}")
 
 
@@ -81,12 +83,16 @@ def _new(field: Field, pair: CategoricalPair) -> Cause:
     shares = np.where(pair.counts.rows[0] == 0, pair.counts.shares[1], 0)
     index = int(shares.argmax())
     name, share = _name(field, pair, index), percent(shares[index])
-    if NINES.fullmatch(pair.names[index].as_py()) and shares[index] >= shares.sum() / 2:
+    if _is_placeholder(pair.names[index].as_py()) and shares[index] >= shares.sum() / 2:
         return cause("sentinel", f"A spike at {name}: it holds {share} of the values, and held none before")
     if shares[index] >= shares.sum() / 3:
         return cause("new_category", f"A new category, {name}, holds {share} of the values")
     detail = f"{np.count_nonzero(shares):,} new categories hold {percent(shares.sum())} of the values"
     return cause("new_category", detail + ("" if name == MASKED else f", led by {name}"))
+
+
+def _is_placeholder(name: str) -> bool:
+    return name.lower() in _PLACEHOLDERS or bool(NINES.fullmatch(name))
 
 
 def _name(field: Field, pair: CategoricalPair, index: int) -> str:

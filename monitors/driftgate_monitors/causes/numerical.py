@@ -13,13 +13,17 @@ from driftgate import Field
 from ..statistics import breaks
 from ..statistics.pairs import INFINITE, NumericalPair
 from .cause import Cause, cause, is_sure, number, percent, spelt
-from .rescaling import LEAST_FACTOR, factor_between, partial_factor, repair
+from .rescaling import LEAST_FACTOR, factor_between, grade_width, partial_factor, repair
 from .sketch import Sketch, gap, lead, restores, tolerance
 
 NINES = re.compile(r"-?9{2,}(\.[09]+)?")
 # A smaller factor is as likely to be a change in the world as one of unit.
 _PLAIN_FACTOR = 3.9
 _FEW_VALUES = 20
+_FAR_OFF = (
+    "Nearly all values are beyond the baseline's range: before retraining, "
+    "check the pipeline for another unit, origin or column."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,10 @@ class Case:
         """Whether the column's figures are secret, or mean nothing to a reader."""
         return self.field.private or self.field.kind == "time" or bool(self.pair.origin)
 
+    @property
+    def has_few_values(self) -> bool:
+        return len(np.unique(self.baseline.points)) <= _FEW_VALUES
+
     def moved(self) -> str:
         """The first figure that shows the move, as the end of a sentence."""
         for name, share in (("median", 0.5), ("upper quartile", 0.75), ("95th percentile", 0.95)):
@@ -58,7 +66,7 @@ def fault(case: Case) -> Cause | None:
     """A cause that points at the pipeline, whatever else has changed."""
     if case.factor and (case.factor < 0 or max(case.factor, 1 / case.factor) >= _PLAIN_FACTOR):
         return _rescaled(case, case.factor)
-    return _sentinel(case) or _partly_rescaled(case)
+    return _graded(case) or _sentinel(case) or _partly_rescaled(case)
 
 
 def reshaping(case: Case) -> Cause | None:
@@ -74,6 +82,13 @@ def reshaping(case: Case) -> Cause | None:
 def _rescaled(case: Case, factor: float) -> Cause:
     detail = f"Rescaled{case.moved()}; {repair(factor)} restores the baseline"
     return cause("rescaled", detail, factor=factor)
+
+
+def _graded(case: Case) -> Cause | None:
+    if case.pair.origin or not (width := grade_width(case.baseline, case.sample)):
+        return None
+    detail = f"Rescaled{case.moved()}; {repair(1 / width)} restores the baseline, but for rounding"
+    return cause("rescaled", detail, factor=1 / width)
 
 
 def _partly_rescaled(case: Case) -> Cause | None:
@@ -99,6 +114,10 @@ def _sentinel(case: Case) -> Cause | None:
             rests = [side.only(side.points != point) for side in (baseline, sample)]
             if usual or _is_cap(case, point) or not restores(rests[0], rests[1], max(case.gap, spike.size)):
                 return None
+            if case.has_few_values and value > 0 and not case.pair.baseline.mass_at(point):
+                # Among a few prices or grades, one more is as likely to be real as not.
+                detail = f"A new value, {spelt(case.field, value)}, holds {percent(spike.size)} of the values"
+                return cause("new_category", detail)
     name = "infinity" if value == INFINITE else spelt(case.field, value)
     return cause(
         "sentinel", f"A spike at {name}: it holds {percent(spike.size)} more of the values than before"
@@ -141,7 +160,8 @@ def _shifted(case: Case) -> Iterator[tuple[float, Cause]]:
     if restores(case.baseline, mended, case.gap):
         by = "" if case.discreet else f" by about {number(abs(step))}"
         detail = f"Shifted {'up' if step > 0 else 'down'}{by}{case.moved()}"
-        yield gap(case.baseline, mended), cause("shifted", detail)
+        advice = {"next_step": _FAR_OFF} if case.row["out_of_range_share"] >= 0.9 else {}
+        yield gap(case.baseline, mended), cause("shifted", detail, **advice)
     if case.factor and max(case.factor, 1 / case.factor) < LEAST_FACTOR and case.baseline.points[0] >= 0:
         change = f"{'up' if case.factor > 1 else 'down'} by about {percent(abs(case.factor - 1))}"
         mended = case.sample.moved(case.sample.points / case.factor)
@@ -167,7 +187,7 @@ def _leaning(case: Case) -> Cause | None:
     up, down = lead(case.baseline, case.sample), lead(case.sample, case.baseline)
     if min(up, down) > min(max(up, down) / 5, tolerance(case.baseline.rows, case.sample.rows)):
         return None
-    few_values = len(np.unique(case.baseline.points)) <= _FEW_VALUES
-    if not few_values and any(case.baseline.at(share) == case.sample.at(share) for share in (0.25, 0.75)):
+    steady = any(case.baseline.at(share) == case.sample.at(share) for share in (0.25, 0.75))
+    if steady and not case.has_few_values:
         return None
     return cause("shifted", f"Shifted towards {'higher' if up > down else 'lower'} values{case.moved()}")

@@ -12,6 +12,9 @@ LEAST_FACTOR = 1.8
 _FEWEST_ROWS = 10
 # Counts and scales; then weeks, months, hours, minutes, years; then pounds, inches, feet and bytes.
 _UNITS = (2, 4, 5, 20, 25, 50, 7, 12, 24, 60, 365, 1440, 3600, 86_400, 2.2046, 2.54, 3.2808, 255, 1024)
+# Marks out of 100 or 1,000 that became grades, such as 0 to 5, and the most grades that there may be.
+_GRADE_WIDTHS = (10, 20, 25, 100)
+_MOST_GRADES = 11
 
 
 def factor_between(baseline: Sketch, sample: Sketch) -> float | None:
@@ -54,6 +57,20 @@ def partial_factor(baseline: Sketch, sample: Sketch) -> tuple[float, float] | No
         if factor and abs(power := np.log10(abs(factor))) >= 1 and np.isclose(power, round(power)):
             return factor, float(outside.mean())
     return None
+
+
+def grade_width(baseline: Sketch, sample: Sketch) -> int | None:
+    """By how much the baseline must be divided, and then rounded, to give a sample of a few whole numbers."""
+    grades = np.unique(sample.points)
+    if not 3 <= len(grades) <= _MOST_GRADES or (grades % 1).any():
+        return None
+    fits = [
+        (baseline.moved(rounded(baseline.points / width)), width)
+        for width in _GRADE_WIDTHS
+        for rounded in (np.rint, np.ceil, np.floor)
+    ]
+    graded, width = min(fits, key=lambda fit: gap(fit[0], sample))
+    return width if restores(graded, sample, gap(baseline, sample) / 2) else None
 
 
 def repair(factor: float) -> str:

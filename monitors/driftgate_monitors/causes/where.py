@@ -4,7 +4,7 @@ Each row gets a score for how much commoner its value has become. The change is 
 which splits exactly over the categories of any other column.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -41,13 +41,15 @@ class _Groups:
     codes: list[Indices]
 
 
-def locate(baseline: Dataset, sample: Dataset, changed: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """`where` for those of the changed columns that have one."""
+def locate(
+    baseline: Dataset, sample: Dataset, changed: Sequence[str], swapped: Collection[str]
+) -> dict[str, dict[str, Any]]:
+    """`where` for those of the changed columns that have one. A swapped column is no place to point to."""
     others = [
         field.name
         for field in baseline.schema
         if field.data_class == "categorical" and field.role in ("predictor", "non_predictor")
-        if not field.private and field.kind not in ("time", "nested")
+        if not field.private and field.kind not in ("time", "nested") and field.name not in swapped
         if field.name in baseline and field.name in sample and [field.name] != list(changed)
     ][:_MOST_OTHERS]
     if not (changed and others):

@@ -1,7 +1,7 @@
 """Everything that a drift monitor finds out about one column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite
 from typing import Any
 
@@ -48,10 +48,15 @@ def row_keys(tests: Sequence[str]) -> list[str]:
 
 
 def compare_column(
-    baseline: Dataset, sample: Dataset, tests: Sequence[str], scales: tuple[float, float], name: str
+    baseline: Dataset,
+    sample: Dataset,
+    tests: Sequence[str],
+    scales: tuple[float, float],
+    name: str,
+    masked: bool = False,
 ) -> Compared:
-    """`scales` holds each dataset's `mass_per_weight`."""
-    field = baseline.schema[name]
+    """`scales` holds each dataset's `mass_per_weight`. A `masked` column is treated as private."""
+    field = replace(baseline.schema[name], pii=True) if masked else baseline.schema[name]
     row = dict.fromkeys(row_keys(tests)) | {
         "column": name,
         "role": field.role,

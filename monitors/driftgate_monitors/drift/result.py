@@ -7,6 +7,7 @@ from typing import Any
 
 from driftgate import Dataset, Field, Parameter, add_test, map_columns
 
+from ..causes.cause import Cause
 from ..causes.effects import size_of, weights_of
 from ..causes.swaps import swaps
 from ..causes.where import MOST_COLUMNS, locate
@@ -48,11 +49,17 @@ def compare_fields(
     scales = mass_per_weight(baseline), mass_per_weight(sample)
     compare = partial(compare_column, baseline, sample, tests, scales)
     compared: list[Compared] = map_columns(compare, [field.name for field in fields])
+    swapped = swaps({column.row["column"]: column.looks for column in compared if column.looks})
+    private = {field.name for field in fields if field.private}
+    for place, field in enumerate(fields):
+        # A column that has changed places with a private one now holds private values.
+        if field.name in swapped and not field.private and private & set(swapped[field.name]["columns"]):
+            compared[place] = compare(field.name, masked=True)
     rows = [column.row for column in compared]
     if all(row["status"] == "absent" for row in rows):
         # Each may be left out, but a run that compared nothing must not pass.
         rows = [row | {"status": "missing"} for row in rows]
-    _explain(baseline, sample, rows, compared, weights)
+    _explain(baseline, sample, rows, compared, weights, swapped)
     result: dict[str, Any] = {names.category: []}
     for type in tests:
         test = TESTS[type]
@@ -92,20 +99,20 @@ def _explain(
     rows: list[dict[str, Any]],
     compared: list[Compared],
     weights: Mapping[str, float],
+    swapped: Mapping[str, Cause],
 ) -> None:
     """Adds to the rows what takes several columns to see."""
-    looks = {column.row["column"]: column.looks for column in compared if column.looks}
-    swapped = swaps(looks)
+    moved = {column.row["column"] for column in compared if column.looks}
     for row in rows:
         row["effect"] = size_of(row) * weights[row["column"]]
         row["cause"] = swapped.get(row["column"], row["cause"])
     changed = [
         row["column"]
         for row in sorted(rows, key=lambda row: -row["effect"])
-        if (row["cause"] or row["column"] in looks) and size_of(row) >= _WORTH_LOCATING
+        if (row["cause"] or row["column"] in moved) and size_of(row) >= _WORTH_LOCATING
         if row["status"] == "ok" and row["column"] not in swapped
     ]
-    places = locate(baseline, sample, changed[:MOST_COLUMNS])
+    places = locate(baseline, sample, changed[:MOST_COLUMNS], swapped)
     for row in rows:
         row["where"] = places.get(row["column"])
 

@@ -99,7 +99,8 @@ def _pattern(now: float, before: list[float]) -> str | None:
     if len(before) >= 3:
         third = max(1, len(before) // 3)
         recent, early = median(before[: max(third, 2)]), median(before[-third:])
-        if recent >= now / 3 and before[0] >= now / 2 and early <= recent / 2:
+        # An earlier trouble that has ebbed is no part of a rise.
+        if recent >= now / 3 and before[0] >= max(now, *before) / 2 and early <= recent / 2:
             return "gradual"
     return "sudden" if before[0] <= now / 3 else None
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import driftgate
 from driftgate.decisions.inline import table_from_rules
 from driftgate.decisions.reader import load_table
+from driftgate.decisions.verdicts import Finding
 from driftgate.project.snapshot import Snapshot
 from driftgate.reporting import bundle
 from driftgate.reporting.columns import columns_of
@@ -16,6 +17,7 @@ from driftgate.reporting.metrics import test_cards as cards_of_tests
 from driftgate.reporting.report import render_run
 from driftgate.reporting.thresholds import Limit, limits, rule_lines, tables_of
 from driftgate.reporting.views import segments_of
+from driftgate.reporting.wording import evidence
 from tests import support
 from tests.reporting.runs import loans, run_of, schema
 
@@ -231,3 +233,43 @@ def test_the_chart_library_is_made_once_and_a_home_that_cannot_be_written_to_doe
     (tmp_path / "file").touch()
     monkeypatch.setattr(bundle, "user_cache_path", lambda name: tmp_path / "file" / name)
     assert read("vega.js") == "bundle"
+
+
+@pytest.mark.parametrize(
+    ("value", "cell", "read"),
+    [
+        (0.312345, ">= 0.2", "x = 0.3123 (rule: >= 0.2)"),
+        (0.2, ">= 0.2", "x = 0.2 (rule: >= 0.2)"),
+        (0.199996, "[0.1..0.2)", "x = 0.199996 (rule: [0.1..0.2))"),
+        (-1000.4, "< -1000.2", "x = -1,000.4 (rule: < -1000.2)"),
+        (0.3, "? != null and abs(?) >= 0.1", "x = 0.3 (rule: abs(?) >= 0.1)"),
+        ("web", "not(null)", "x = web"),
+        (None, "not(null)", "x = null (rule: not(null))"),
+    ],
+)
+def test_a_value_is_never_rounded_into_contradicting_its_rule(value, cell, read):
+    assert evidence(Finding("fail", "why", "rule", values={"x": value}, conditions={"x": cell})) == [read]
+
+
+@pytest.mark.parametrize("kind", ["data_quality", "attribution_drift", "performance"])
+def test_default_tables_put_no_bookkeeping_into_findings(kind):
+    read = [each for finding in run_of(kind).findings for each in evidence(finding)]
+    assert read and not [each for each in read if re.search(r"^(checked|metric) =|>= 0\)", each)]
+
+
+def test_an_attribution_finding_says_which_way_it_moved():
+    reasons = {finding.column: finding.reason for finding in run_of("attribution_drift").findings}
+    assert "much larger" in reasons["age"] and "much smaller" in reasons["amount"]
+
+
+def test_lineage_gives_times_as_the_rest_of_the_page_does():
+    start, end = "2026-03-01T00:00:00+00:00", "2026-03-02T00:00:00+00:00"
+    read = {"rows": 2000, "window": {"start": start, "end": end}, "unchanged_since": end}
+    fresh, stale = (
+        words(render_run(replace(run_of("volumetrics"), lineage={"sample": read | {"unchanged_slots": n}})))
+        for n in (0, 2)
+    )
+    assert "2026-03-01 00:00 UTC to 2026-03-02 00:00 UTC" in fresh and "unchanged" not in fresh
+    assert "unchanged since2026-03-02 00:00 UTC" in stale
+    open_ended = {"baseline": {"window": {"start": None, "end": end}}}
+    assert "before 2026-03-02" in words(render_run(replace(run_of("volumetrics"), lineage=open_ended)))

@@ -20,7 +20,7 @@ def test_a_ticket_tells_a_stranger_what_failed(world, desk):
     for fact in (
         "The monitor 'drift' of the model 'credit' failed.",
         "age has drifted",
-        "psi = 0.31 (threshold: >= 0.2)",
+        "psi = 0.31 (rule: >= 0.2)",
         "Period: 2025-03-02 03:00 UTC to 2025-03-03 03:00 UTC",
         f"Snapshot: {'9f2c' * 16}",
         "credit (version 2025-02)",

@@ -11,7 +11,7 @@ from driftgate.decisions.trials import Trial
 from driftgate.decisions.values import literal, shorten
 from driftgate.decisions.verdicts import Finding, Severity
 
-_BOOKKEEPING = ("column", "role", "data_class", "status")
+_BOOKKEEPING = ("column", "role", "data_class", "status", "checked")
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,8 @@ def _gather(
         values |= read
         for name, cell in conditions.items():
             cells.setdefault(name, {})[cell] = None
-    hidden = _BOOKKEEPING if decision.per_column else ()
+    repeated = ["metric"] if values.get("metric") == trial.column else []
+    hidden = [*_BOOKKEEPING, *repeated] if decision.per_column else []
     return (
         {name: value for name, value in values.items() if name not in hidden},
         {name: ", ".join(texts) for name, texts in cells.items() if name not in hidden},

@@ -1,6 +1,7 @@
 """Runs, findings and values in words, the same in the terminal, on a page and in a ticket."""
 
-from datetime import datetime
+import re
+from datetime import UTC, datetime
 from typing import Any
 
 from driftgate.decisions.stories import Story, stories_of
@@ -14,6 +15,8 @@ OUTCOMES = {
     "inconclusive": "could not tell whether all is well",
     "error": "could not run",
 }
+
+_NUMBER = re.compile(r"\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
 
 
 def name_of(run: Run) -> str:
@@ -37,10 +40,20 @@ def subject(story: Story) -> str:
 
 def evidence(finding: Finding) -> list[str]:
     """Each value that the rule read, beside the rule's cell."""
-    return [
-        f"{name} = {shown(value)}" + (f" (rule: {cell})" if (cell := finding.conditions.get(name)) else "")
-        for name, value in finding.values.items()
-    ]
+    return [_reading(name, value, finding.conditions.get(name, "")) for name, value in finding.values.items()]
+
+
+def _reading(name: str, value: Any, cell: str) -> str:
+    if value is not None:  # That there is a value goes without saying.
+        cell = "" if cell == "not(null)" else cell.removeprefix("? != null and ")
+    text = shown(value)
+    if isinstance(value, float):
+        rounded, limits = float(text.replace(",", "")), map(float, _NUMBER.findall(cell))
+        if any(
+            abs(value) != limit and (abs(value) - limit) * (abs(rounded) - limit) <= 0 for limit in limits
+        ):
+            text = f"{value:,}"  # Rounding would put it on the rule's line, or across it.
+    return f"{name} = {text}" + (f" (rule: {cell})" if cell else "")
 
 
 def shown(value: Any) -> str:
@@ -62,5 +75,14 @@ def percent(share: float | None) -> str:
     return "<0.1%" if 0 < share < 0.0005 else f"{100 * share:.1f}".removesuffix(".0") + "%"
 
 
-def when(moment: datetime) -> str:
+def when(moment: datetime | str) -> str:
+    """Text is a time as JSON holds it."""
+    moment = datetime.fromisoformat(moment).astimezone(UTC) if isinstance(moment, str) else moment
     return f"{moment:%Y-%m-%d %H:%M{':%S' if moment.second else ''} %Z}"
+
+
+def period(start: datetime | str | None, end: datetime | str | None) -> str:
+    """Either end may be open."""
+    if start and end:
+        return f"{when(start)} to {when(end)}"
+    return f"from {when(start)}" if start else f"before {when(end)}" if end else "all time"

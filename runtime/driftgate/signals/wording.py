@@ -1,16 +1,14 @@
 """The words of a ticket, for a reader who has never seen driftgate."""
 
-import json
 import re
 import uuid
-from datetime import UTC, datetime
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 from driftgate.decisions.stories import Story, stories_of
 from driftgate.decisions.verdicts import verdict_of
-from driftgate.reporting.wording import OUTCOMES
+from driftgate.reporting.wording import OUTCOMES, evidence, period, when
 from driftgate.signals.interface import Event, Message, Ticket, cut
 from driftgate.signals.problems import Problem, Wanted
 
@@ -114,11 +112,6 @@ def plain(text: object, limit: int = _LONGEST_NAME) -> str:
     return cut(_UNPRINTABLE.sub(" ", str(text)).strip(), limit)
 
 
-def when(moment: datetime | str) -> str:
-    moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
-    return moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
-
-
 def _news(problem: Problem, event: Event) -> str:
     wanted = problem.wanted
     if event in ("resolved", "cleared"):
@@ -202,23 +195,12 @@ def _describe(story: Story, remark: str) -> str:
         if reason := story.reason_of(finding):
             milder = "" if finding.severity == story.first.severity else f" ({finding.severity})"
             lines.append(plain(reason, _LONGEST_REASON) + milder)
-        for name, value in list(finding.values.items())[:_MOST_VALUES]:
-            if name != "column":
-                rule = (
-                    f" (threshold: {plain(finding.conditions[name])})" if name in finding.conditions else ""
-                )
-                lines.append(f"{plain(name)} = {_value(value)}{rule}")
+        lines += [f"  {plain(each, 3 * _LONGEST_NAME)}" for each in evidence(finding)[:_MOST_VALUES]]
         if finding.action:
             lines.append(f"Action: {plain(finding.action)}")
     if len(story.findings) > _MOST_VALUES:
         lines.append(f"And {len(story.findings) - _MOST_VALUES:,} more rules.")
     return "\n    ".join(lines)
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:,.2f}" if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"
-    return "missing" if value is None else plain(json.dumps(value, ensure_ascii=False))
 
 
 def _facts(problem: Problem, run: dict[str, Any]) -> list[str]:
@@ -230,8 +212,7 @@ def _facts(problem: Problem, run: dict[str, Any]) -> list[str]:
         "Model": not problem.is_group and f"{run['model']}{version}",
         "Monitor": not problem.is_group and run["monitor"],
         "Schedule": not problem.is_group and run["schedule"],
-        "Period": not problem.is_group
-        and (f"{when(window['start'])} to {when(window['end'])}" if window else f"as of {when(run['at'])}"),
+        "Period": not problem.is_group and (period(**window) if window else f"as of {when(run['at'])}"),
         "Problem since": since and when(since),
         "Snapshot": not problem.is_group and run["snapshot"],
         "Run": f"{run['id']} (details: driftgate show {run['id']})",

@@ -216,6 +216,8 @@ def gauges(rows: list[dict[str, Any]], marks: list[dict[str, Any]], logarithmic:
     x = amount("length")
     x["axis"] |= {"tickCount": 4, "labelOverlap": True}
     if logarithmic:
+        # Were the axis to end at the least p-value, one of 0.5 would fill it and look like strong evidence.
+        x["scale"] = {"domain": {"unionWith": [0, 3]}}
         power = "datum.value < 4 ? format(pow(10, -datum.value), '~g') : '1e-' + datum.value"
         x["axis"] |= {"tickMinStep": 1, "labelExpr": f"datum.value % 1 ? '' : {power}"}
     dashes = {

@@ -42,6 +42,14 @@ def test_the_keyboard_leads_from_trouble_to_a_metric_and_its_run(site, visit):
     expect(page).to_have_url(f"{site.url}/runs/{last}")
 
 
+def test_a_first_run_has_a_threshold_line_and_a_small_cell(site, visit):
+    site.start().add(1, drifted(), psi={"age": 0.5})
+    page = visit(site.url + "/models/m")
+    draw_all(page)
+    assert page.locator(".chart .role-mark line").evaluate("line => line.getBBox().width") > 500
+    assert page.locator(".heat td").last.bounding_box()["width"] < 150
+
+
 def test_names_stay_text_and_fit_a_phone(site, visit):
     name = "<img src=x onerror=alert(1)> {{7*7}} \"'?#%20&" + "w" * 50
     column = f"</script>{name}"

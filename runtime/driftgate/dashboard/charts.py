@@ -11,17 +11,22 @@ from driftgate.reporting.wording import shown, when
 Row = dict[str, Any]
 
 _SHAPES = {"pass": "circle", "warn": "triangle-up", "inconclusive": "diamond", "fail": "square"}
-_TICKS = dict.fromkeys(("hours", "minutes"), "%H:%M") | {"year": "%-d %b %Y"}
+_TICKS = dict.fromkeys(("hours", "minutes"), "%H:%M") | {"year": "%-d %b %Y", "seconds": "%H:%M:%S"}
 _TICKS |= dict.fromkeys(("date", "week", "month", "quarter"), "%-d %b")
 # Past this ratio of the largest value to a threshold, a linear axis would flatten all but the peak.
 _WIDE = 20
+_DAY_MS = 86_400_000
 
 
 def metric_chart(trend: Trend, root: str) -> Spec:
     """`root` leads from the page to the dashboard's first page."""
+    # Room at both ends gives a line to a threshold that has judged only one run.
+    first, last = _ms(trend.points[0].at), _ms(trend.points[-1].at)
+    room = (last - first) / 40 or _DAY_MS
+    span = first - room, last + room
     rows = {
         "points": [_point(each, trend.chosen.column, root) for each in trend.points],
-        "limits": _limits(trend.points),
+        "limits": _limits(trend.points, *span),
         "changes": [_change(each) for each in trend.changes],
         "last_change": [_change(each) for each in trend.changes[-1:]],
     }
@@ -30,19 +35,28 @@ def metric_chart(trend: Trend, root: str) -> Spec:
     tones = [colour("sample" if name == "pass" else name) for name in _SHAPES]
     tone = {"color": verdict | {"scale": {"domain": list(_SHAPES), "range": tones}}}
     shape = {"shape": verdict | {"scale": {"domain": list(_SHAPES), "range": list(_SHAPES.values())}}}
-    x: Spec = {"field": "at", "type": "temporal", "title": None, "scale": {"type": "utc", "padding": 12}}
-    x["axis"] = {"grid": False, "labelOverlap": True, "labelSeparation": 16, "format": _TICKS}
+    x: Spec = {"field": "at", "type": "temporal", "title": None, "scale": {"type": "utc", "domain": span}}
+    x["axis"] = {
+        "grid": False,
+        "tickCount": 10,
+        "labelOverlap": True,
+        "labelSeparation": 16,
+        "format": _TICKS,
+    }
     y: Spec = {"field": "value", "type": "quantitative", "title": None}
     y["axis"] = {"tickCount": 6, "format": "~g"}
     y["scale"] = {"type": "sqrt"} if is_wide(trend) else {"zero": False, "padding": 14}
     place, label = {"x": x, "y": y}, {"text": {"field": "label"}}
-    # Two thresholds may lie close together, so their labels stand side by side.
-    aside = {"expr": "datum.verdict == 'warn' ? 90 : 0"}
+    # Thresholds may lie close together, so their labels stand side by side, and a warning's below its line.
+    aside = {
+        "dx": {"expr": "datum.verdict == 'warn' ? 90 : 6"},
+        "dy": {"expr": "datum.verdict == 'warn' ? 8 : -7"},
+    }
     layers: list[tuple[str, Spec, Spec]] = [
         ("changes", {"type": "rule", "strokeDash": [2, 3], "strokeWidth": 2}, {"x": x} | _tips("changed")),
         ("last_change", {"type": "text", "y": -7, "color": colour("muted")}, {"x": x} | label),
         ("limits", {"type": "rule", "strokeDash": [6, 4]}, place | tone | {"x2": {"field": "end"}}),
-        ("limits", {"type": "text", "align": "left", "dx": aside, "dy": -7}, place | tone | label),
+        ("limits", {"type": "text", "align": "left"} | aside, place | tone | label),
         ("points", {"type": "line", "strokeWidth": 1.5}, place),
         (
             "points",
@@ -80,14 +94,15 @@ def _change(change: Change) -> Row:
     return {"at": _ms(change.at), "label": "new snapshot", "changed": change.parts[:5]}
 
 
-def _limits(points: list[Point]) -> list[Row]:
+def _limits(points: list[Point], start: float, stop: float) -> list[Row]:
     """Each threshold, from the first run that it judged up to the first that it did not."""
     judged = (point for point in points if point.snapshot)
     firsts = [next(same) for _, same in groupby(judged, key=lambda each: each.thresholds)]
+    edges = [start, *(_ms(first.at) for first in firsts[1:]), stop]
     return [
-        {"at": _ms(first.at), "end": _ms(end.at), "value": limit.value, "verdict": limit.severity}
+        {"at": at, "end": end, "value": limit.value, "verdict": limit.severity}
         | {"label": f"{limit.severity} at {shown(limit.value)}"}
-        for first, end in zip(firsts, [*firsts[1:], points[-1]], strict=False)
+        for first, at, end in zip(firsts, edges, edges[1:], strict=False)
         for limit in first.thresholds
     ]
 

@@ -145,3 +145,15 @@ def test_the_command_names_bad_days_skips_them_and_overwrites_nothing_unasked(tm
     told = driftgate_json(*command, "--force", "--skip", "2026-01-14..2026-01-17", cwd=tmp_path)
     assert (told["windows"], told["budget"], told["warnings"]) == (20, 12, [])
     driftgate("table", "check", told["table"], cwd=tmp_path)
+
+
+def test_one_broken_day_in_the_period_does_not_let_that_break_pass(tmp_path):
+    days = healthy(31)
+    for number in (9, 30):
+        days[number] = days[number].assign(amount=in_a_fifth(days[number].amount, -99))
+    registration = registration_of(past(tmp_path, days))
+    done = calibrate(registration, day(0), day(30), budget=12)
+    assert done.unusable == {"amount: sentinel, and far beyond all other windows": [day(9).date()]}
+    (tmp_path / "learned.dmn").write_text(done.dmn)
+    story = backtest(replace(registration, thresholds=(tmp_path / "learned.dmn",)), day(30), day(31)).story
+    assert [step.run.verdict for step in story.steps] == ["pass", "fail"]

@@ -28,17 +28,22 @@ LEAST_WINDOWS = 14
 LEAST_DAYS = 14
 WARNINGS_A_YEAR = 12
 _YEAR = timedelta(days=365.25)
+_BREAKS = ("rescaled", "swapped", "sentinel", "stuck", "nulls", "new_category", "respelled")
 
 Subject = tuple[Gauge, str | None]
 
 
 @dataclass
 class _Healthy:
-    """The first day of each usable window, and its scores. `unusable` has the other days, by reason."""
+    """The first day of each usable window, and its scores. `unusable` has the other days, by reason.
+
+    `breaks` has the kind of cause, by window and column, where it points at the pipeline.
+    """
 
     days: list[date] = field(default_factory=list)
     scores: dict[Subject, "array[float]"] = field(default_factory=lambda: defaultdict(lambda: array("d")))
     unusable: dict[str, list[date]] = field(default_factory=dict)
+    breaks: dict[tuple[int, str], str] = field(default_factory=dict)
 
     def add(self, run: Run, day: date, gauges: Sequence[Gauge]) -> None:
         if run.verdict not in ("pass", "warn"):
@@ -49,6 +54,9 @@ class _Healthy:
         self.days.append(day)
         # One limit serves a column in every segment, so the worst of them counts.
         for result in (run.result, *(each["result"] for each in run.result.get("segments", ()))):
+            for row in rows_of(result):
+                if isinstance(cause := row.get("cause"), dict) and cause.get("kind") in _BREAKS:
+                    self.breaks[len(self.days) - 1, str(row["column"])] = cause["kind"]
             for gauge in gauges:
                 for row in rows_of(result) if gauge.per_column else [result]:
                     scores = self.series((gauge, str(row["column"]) if gauge.per_column else None))
@@ -58,6 +66,22 @@ class _Healthy:
         scores = self.scores[subject]
         scores.extend([0.0] * (len(self.days) - len(scores)))
         return scores
+
+    def without_incidents(self, limits: Sequence[Limit]) -> "_Healthy":
+        """Without the windows in which a column both broke and lay far beyond all others."""
+        odd = {(day, limit.column) for limit in limits for day in limit.odd}
+        incidents = {
+            window: f"{column}: {kind}, and far beyond all other windows"
+            for (window, column), kind in self.breaks.items()
+            if (self.days[window], column) in odd
+        }
+        kept = [window for window in range(len(self.days)) if window not in incidents]
+        rest = _Healthy([self.days[window] for window in kept], unusable=dict(self.unusable))
+        for window, reason in incidents.items():
+            rest.unusable[reason] = [*rest.unusable.get(reason, ()), self.days[window]]
+        for subject in self.scores:
+            rest.scores[subject] = array("d", np.array(self.series(subject))[kept])
+        return rest
 
 
 def calibrate(
@@ -84,7 +108,12 @@ def calibrate(
 
     runs_a_year = (len(slots) - 1) * _YEAR / (slots[-1] - slots[0])
     raise_on = schedule_of(registration).tickets.raise_on
-    limits = _limits(healthy, budget / runs_a_year, WARNINGS_A_YEAR / runs_a_year, raise_on)
+    chances = budget / runs_a_year, WARNINGS_A_YEAR / runs_a_year
+    limits = _limits(healthy, *chances, raise_on)
+    # Limits that made room for one broken day would let that break pass for good.
+    if (rest := healthy.without_incidents(limits)).days != healthy.days:
+        _refuse_if_short(rest, registration)
+        healthy, limits = rest, _limits(rest, *chances, raise_on)
     return Calibration(registration, budget, runs_a_year, healthy.days, healthy.unusable, drafts, limits)
 
 

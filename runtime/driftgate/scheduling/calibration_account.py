@@ -131,7 +131,7 @@ class Calibration:
                 f"It takes about {needed:,} days; these windows are enough for {enough}."
             )
         for reason, days in list(self.unusable.items())[:10]:
-            yield f"Left out, and would not pass under any limits ({reason}): {_days(days)}."
+            yield f"Left out as not healthy ({reason}): {_days(days)}."
         if odd := [limit for limit in self.limits if limit.odd]:
             yield (
                 f"Far beyond all other windows: {_days(day for limit in odd for day in limit.odd)}, in "

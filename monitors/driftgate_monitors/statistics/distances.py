@@ -76,12 +76,9 @@ def _density(numbers: Numbers, points: Floats, bandwidth: float) -> Floats:
 
 
 def _kernel_sums(nodes: Floats, shares: Floats, points: Floats, bandwidth: float, reach: float) -> Floats:
-    starts = nodes.searchsorted(points - reach * bandwidth).tolist()
-    ends = nodes.searchsorted(points + reach * bandwidth, "right").tolist()
-    sums = np.zeros(len(points))
-    # A point at a time: arrays for all of them at once outgrow the cache, and take three times as long.
-    for at, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        if start < end:
-            kernel = np.exp(-0.5 * np.square((nodes[start:end] - points[at]) / bandwidth))
-            sums[at] = np.add.reduce(kernel * shares[start:end])
-    return np.maximum(sums, 0.0)
+    first = nodes.searchsorted(points - reach * bandwidth)
+    counts = nodes.searchsorted(points + reach * bandwidth, "right") - first
+    point = np.repeat(np.arange(len(points)), counts)
+    node = np.arange(len(point)) + (first - (counts.cumsum() - counts))[point]
+    terms = shares[node] * np.exp(-0.5 * ((nodes[node] - points[point]) / bandwidth) ** 2)
+    return np.maximum(np.bincount(point, terms, len(points)), 0.0)

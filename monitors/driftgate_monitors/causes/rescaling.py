@@ -41,7 +41,8 @@ def factor_between(baseline: Sketch, sample: Sketch) -> float | None:
     near = [each for each in round_ones if abs(log(each) - estimate) <= 3.5 * error + 0.05]
     before = gap(baseline, sample)
     for size in (*near, float(f"{exp(estimate):.2g}")):
-        for factor in (size, -size):
+        # A shift across zero can look like a negative factor, so only the plainest are believed.
+        for factor in (size, -size) if size == round_ones[0] else (size,):
             if restores(baseline, sample.moved(sample.points / factor), before):
                 return float(factor)
     return None

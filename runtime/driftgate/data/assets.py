@@ -202,6 +202,11 @@ def _assembled(
         where = requests[name].source.label if readings[name].lineage else f"the {name}"
         return Stack(readings[name].parts, [field.name for field in known or ()], where)
 
+    # What one side has trimmed, the other must trim too.
+    parts = [part for name, reading in readings.items() if name != "labels" for part in reading.parts]
+    if any(part.style.padded for part in parts):
+        for part in parts:
+            part.style = replace(part.style, padded=True)
     notes = []
     if schema is None:
         scored = sorted(

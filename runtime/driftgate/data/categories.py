@@ -38,8 +38,10 @@ def as_text(values: Any) -> Any:
     return text
 
 
-def read_categories(raw: Any, kind: str = "text", decimal: str | None = ".") -> pa.DictionaryArray:
-    """The column as codes into trimmed text. A blank is null; a cell not of `kind` stays as written."""
+def read_categories(
+    raw: Any, kind: str = "text", decimal: str | None = ".", trim: bool = True
+) -> pa.DictionaryArray:
+    """The column as codes into text. A blank is null; a cell not of `kind` stays as written."""
     if (
         pa.types.is_nested(raw.type)
         or pa.types.is_null(raw.type)
@@ -50,9 +52,10 @@ def read_categories(raw: Any, kind: str = "text", decimal: str | None = ".") -> 
     written = is_text(encoded.dictionary.type)
     text = as_text(encoded.dictionary)
     if written:
-        text = pc.utf8_trim_whitespace(pc.utf8_rtrim(text, "\0"))
+        text = pc.utf8_rtrim(text, "\0")
         text = text if count(pc.string_is_ascii(text)) == len(text) else pc.utf8_normalize(text, "NFC")
-        text = only(text, pc.cast(pc.binary_length(text), pa.bool_()))
+        trimmed = pc.utf8_trim_whitespace(text)
+        text = only(trimmed if trim else text, pc.cast(pc.binary_length(trimmed), pa.bool_()))
     if written and kind in ("integer", "number"):
         try:
             numbers, rejected = read_numbers(text, decimal)

@@ -16,12 +16,16 @@ from driftgate.data.times import in_utc, read_times
 
 @dataclass(frozen=True)
 class Style:
-    """How a file writes its values. `decimal` is None where it does not show, and `settled` if given."""
+    """How a file writes its values. `decimal` is None where it does not show, and `settled` if given.
+
+    In a `padded` source, spaces around a value are layout. In any other they are what the model saw.
+    """
 
     decimal: str | None = "."
     settled: bool = False
     date_format: str | None = None
     zone: str = "UTC"
+    padded: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,8 @@ def read_cells(raw: Any, field: Field, style: Style) -> Cells:
         return Cells(*read_numbers(raw, style.decimal, style.settled))
     if field.kind == "nested":
         return Cells(decoded(raw))
-    return Cells(read_categories(raw, field.kind, style.decimal))
+    trim = style.padded or field.role != "predictor" or field.kind != "text"
+    return Cells(read_categories(raw, field.kind, style.decimal, trim))
 
 
 def joined(pieces: Sequence[Cells], zone: str) -> Cells:

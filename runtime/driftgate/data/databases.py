@@ -123,10 +123,10 @@ def _batches(connection: sa.Connection, request: Request) -> Iterator[Batch]:
         sa.text(with_parameters(query)), bounds, execution_options={"stream_results": True}
     )
     header = list(result.keys())
-    yield Batch(pa.Table.from_arrays([pa.nulls(0)] * len(header), header), request.style())
+    yield Batch(pa.Table.from_arrays([pa.nulls(0)] * len(header), header), request.style(padded=True))
     for rows in result.partitions(max(100, _CELLS_A_BATCH // max(len(header), 1))):
         columns = [python_column(values) for values in zip(*rows, strict=True)]
-        yield Batch(pa.Table.from_arrays(columns, header), request.style())
+        yield Batch(pa.Table.from_arrays(columns, header), request.style(padded=True))
 
 
 def _bound(moment: datetime, zone: str, dialect: str) -> Any:

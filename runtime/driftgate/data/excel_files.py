@@ -36,7 +36,7 @@ def read_excel(data: bytes, label: str, request: Request) -> Iterator[Batch]:
         python_column([None if row[at] == "" else row[at] for row in body]) for at in range(len(names))
     ]
     table = without_filler(pa.Table.from_arrays(columns, names), request, last=True)
-    yield Batch(table, request.style(decimal_of(table) or "."))
+    yield Batch(table, request.style(decimal_of(table) or ".", padded=True))
 
 
 def _sheet(book: Any, label: str, request: Request, known: set[str]) -> list[list[Any]]:

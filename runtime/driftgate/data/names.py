@@ -29,6 +29,8 @@ def match_names(header: Sequence[str], known: Iterable[str], where: str) -> dict
     absent = {loose(name): name for bare, name in exact.items() if bare not in written}
     matched: dict[str, str] = {}
     for bare, spelling in written.items():
+        if bare not in exact and re.fullmatch(r"__index_level_\d+__", bare):
+            continue  # The row numbers that pandas saves with a shuffled or filtered frame.
         name = exact.get(bare) or absent.get(loose(bare), bare)
         if name in matched:
             what = f"both '{matched[name]}' and '{spelling}' could be the column '{name}'"

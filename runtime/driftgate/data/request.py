@@ -33,9 +33,9 @@ class Request:
     def known(self) -> list[str]:
         return [each.name for each in self.schema or ()]
 
-    def style(self, decimal: str | None = ".") -> Style:
+    def style(self, decimal: str | None = ".", padded: bool = False) -> Style:
         source = self.source
-        return Style(source.decimal or decimal, bool(source.decimal), source.date_format, self.zone)
+        return Style(source.decimal or decimal, bool(source.decimal), source.date_format, self.zone, padded)
 
     def date_column(self, names: list[str]) -> str | None:
         """The name of the column that dates a row, as far as names alone can tell."""

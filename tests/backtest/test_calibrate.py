@@ -60,6 +60,7 @@ def in_a_fifth(column, value):
         ("amount", "nulls", lambda frame: frame.assign(amount=in_a_fifth(frame.amount, None))),
         ("amount", "spike", lambda frame: frame.assign(amount=in_a_fifth(frame.amount, 0.0))),
         ("amount", "out_of_range", lambda frame: frame.assign(amount=frame.amount * 10)),
+        ("amount", "unit", lambda frame: frame.assign(amount=frame.amount * 100)),
         ("region", "new_category", lambda frame: frame.assign(region=in_a_fifth(frame.region, "N"))),
     ],
 )

@@ -37,13 +37,15 @@ Subject = tuple[Gauge, str | None]
 class _Healthy:
     """The first day of each usable window, and its scores. `unusable` has the other days, by reason.
 
-    `breaks` has the kind of cause, by window and column, where it points at the pipeline.
+    `breaks` has the kind of cause, by window and column, where it points at the pipeline. `factors` has
+    the largest change of scale in each window of a column that is given causes, where 1 is none.
     """
 
     days: list[date] = field(default_factory=list)
     scores: dict[Subject, "array[float]"] = field(default_factory=lambda: defaultdict(lambda: array("d")))
     unusable: dict[str, list[date]] = field(default_factory=dict)
     breaks: dict[tuple[int, str], str] = field(default_factory=dict)
+    factors: dict[str, dict[date, float]] = field(default_factory=dict)
 
     def add(self, run: Run, day: date, gauges: Sequence[Gauge]) -> None:
         if run.verdict not in ("pass", "warn"):
@@ -57,6 +59,10 @@ class _Healthy:
             for row in rows_of(result):
                 if isinstance(cause := row.get("cause"), dict) and cause.get("kind") in _BREAKS:
                     self.breaks[len(self.days) - 1, str(row["column"])] = cause["kind"]
+                if "cause" in row and row.get("data_class") == "numerical":
+                    factors = self.factors.setdefault(str(row["column"]), {})
+                    if isinstance(cause, dict) and (factor := abs(cause.get("factor") or 0)):
+                        factors[day] = max(factors.get(day, 1), factor, 1 / factor)
             for gauge in gauges:
                 for row in rows_of(result) if gauge.per_column else [result]:
                     scores = self.series((gauge, str(row["column"]) if gauge.per_column else None))
@@ -67,6 +73,15 @@ class _Healthy:
         scores.extend([0.0] * (len(self.days) - len(scores)))
         return scores
 
+    def steady_in_scale(self) -> set[str]:
+        """The columns that never came half-way to a change of unit."""
+        days = set(self.days)
+        return {
+            column
+            for column, factors in self.factors.items()
+            if all(factor < rules.UNIT_FACTOR / 2 for day, factor in factors.items() if day in days)
+        }
+
     def without_incidents(self, limits: Sequence[Limit]) -> "_Healthy":
         """Without the windows in which a column both broke and lay far beyond all others."""
         odd = {(day, limit.column) for limit in limits for day in limit.odd}
@@ -76,7 +91,9 @@ class _Healthy:
             if (self.days[window], column) in odd
         }
         kept = [window for window in range(len(self.days)) if window not in incidents]
-        rest = _Healthy([self.days[window] for window in kept], unusable=dict(self.unusable))
+        rest = _Healthy(
+            [self.days[window] for window in kept], unusable=dict(self.unusable), factors=self.factors
+        )
         for window, reason in incidents.items():
             rest.unusable[reason] = [*rest.unusable.get(reason, ()), self.days[window]]
         for subject in self.scores:
@@ -114,6 +131,8 @@ def calibrate(
     if (rest := healthy.without_incidents(limits)).days != healthy.days:
         _refuse_if_short(rest, registration)
         healthy, limits = rest, _limits(rest, *chances, raise_on)
+    widened = {limit.column for limit in limits if limit.changed}
+    drafts = [*drafts, *rules.unit_guards(sorted(healthy.steady_in_scale() & widened))]
     return Calibration(registration, budget, runs_a_year, healthy.days, healthy.unusable, drafts, limits)
 
 

@@ -21,6 +21,7 @@ _LEAST_P_VALUE = 1e-300
 # in a fifth of the rows in plain sight.
 _JUMPY = ("spike_rise", "lost_range_share")
 _MOST_BORROWED = 3
+UNIT_FACTOR = 10
 
 Curve = Callable[[float], float]
 # By the end of a key: the scale on which normal noise in that size has an exponential tail, and the way
@@ -153,6 +154,18 @@ def guards_of(drafts: Sequence[Draft]) -> list[Draft]:
     learned = {gauge.rule for gauge in gauges_of(drafts)}
     kept = (replace(each, rules=[r for r in each.rules if r.id not in learned]) for each in drafts)
     return [each for each in kept if each.rules]
+
+
+def unit_guards(columns: Sequence[str]) -> list[Draft]:
+    """Rules that fail a change of unit, which in a mostly-zero column can fit inside widened limits."""
+    large = f"? != null and (? >= {UNIT_FACTOR} or ? <= {1 / UNIT_FACTOR})"
+    reason = f"The values have changed by a factor of {UNIT_FACTOR} or more"
+    then = {"passes": "false", "reason": literal(reason), "category": literal("Drift")}
+    when = {"status": literal("ok"), "cause.factor": large, "p_value": "<= 0.0001"}
+    rules = [DraftRule(f"unit_in_{name}", {"column": literal(name), **when}, then) for name in columns]
+    inputs = {"column": "string", "status": "string", "cause.factor": "number", "p_value": "number"}
+    outputs = {"passes": "boolean", "reason": "string", "category": "string"}
+    return [Draft("Units", inputs, outputs, rules)] if rules else []
 
 
 def rewritten(drafts: Sequence[Draft], limits: Limits) -> list[Draft]:

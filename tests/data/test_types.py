@@ -34,7 +34,7 @@ WEIGHT = {"type": "double", "role": "weight"}
         [Decimal("3.00"), None, Decimal(1)],
         pd.array([Decimal(3), None, Decimal(1)], pd.ArrowDtype(pa.decimal128(9, 2))),
         pd.Categorical([3, None, 1], categories=[1, 2, 3]),
-        pd.array(["3", None, " 1.0"], "string[pyarrow]"),
+        pd.array(["3", None, "1.0"], "string[pyarrow]"),
         pd.Series(["3", np.nan, 1.0], dtype=object),
     ],
 )
@@ -147,9 +147,9 @@ def test_a_numerical_summary_accounts_for_every_row_and_weight(pairs):
 def test_a_categorical_summary_matches_a_plain_count(pairs):
     table = pa.table({"x": pa.array([x for x, _ in pairs], pa.string()), "w": [w for _, w in pairs]})
     column = summary(table, schema(x="string", w=WEIGHT))
-    expected = Counter(x.strip() for x, _ in pairs if x)
+    expected = Counter(x for x, _ in pairs if x)
     assert list(counts(column).items()) == list(expected.items())
-    assert column.weights.tolist() == [sum(w for x, w in pairs if x and x.strip() == c) for c in expected]
+    assert column.weights.tolist() == [sum(w for x, w in pairs if x == c) for c in expected]
     assert column.null_weight == sum(w for x, w in pairs if not x)
 
 

@@ -71,6 +71,7 @@ def _exact(lead: int, fewer: int, more: int, far: bool) -> float:
     ends = np.minimum((rows * more + lead - 1) // fewer, more) + 1
     if (starts[1:] >= ends[:-1]).any() or not lead:
         return 1.0
+    at_edge: list[float]
     paths, at_edge, log_scale = np.zeros(more + 1), [], np.full(fewer + 1, -_log_paths(fewer, more))
     paths[0] = 1
     for start, end in zip(starts.tolist(), ends.tolist(), strict=True):

@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.calibration [SEEDS_PER_SHAPE [FIRST_SEED [SHAPE ...]]]
 
-By default the shapes share 50 seeds, since a seed is 552 runs. The method was tuned on seeds under 6000.
+By default the shapes share 50 seeds, since a seed is 552 runs. The method was tuned on seeds under 7000.
 """
 
 import json
@@ -112,7 +112,7 @@ def one_shape(name, shape, seeds):
     return quiet and caught
 
 
-def main(count="0", first="6000", *names):
+def main(count="0", first="7000", *names):
     shapes = scenarios.shapes()
     if "german_credit" not in shapes:
         print(f"The German credit rows are not in {scenarios.GERMAN_CREDIT}, and are left out.")

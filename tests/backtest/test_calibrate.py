@@ -69,6 +69,13 @@ def test_guards_and_faults_still_fail(learned, column, rule, fault):
     assert any(f.column == column and f":{rule}" in f.rule and f.severity == "fail" for f in run.findings)
 
 
+@pytest.mark.parametrize(("factor", "fails"), [(-1, False), (2.2, False), (-10, True), (0.01, True)])
+def test_only_a_factor_of_ten_counts_as_a_change_of_unit(learned, factor, fails):
+    row = {"column": "amount", "status": "ok", "p_value": 1e-9, "cause": {"factor": factor, "detail": ""}}
+    findings = judge([load_table(learned[1])], {"columns": [row]}).findings
+    assert any(":unit_in_amount" in finding.rule for finding in findings) == fails
+
+
 def test_a_column_added_later_has_the_default_limits(learned):
     baseline, sample = (frame.assign(later=frame.amount) for frame in (rows(1), rows(7, 400, shift=0.7)))
     run = api.compare(baseline, sample, thresholds=learned[1], parameters={"tests": []})

@@ -244,3 +244,9 @@ def test_no_values_keep_a_run_from_its_verdict(values, weighted):
     assert run.verdict != "error", run.output
     details = [each["cause"]["detail"] for each in run.result["columns"][:2] if each["cause"]]
     assert not any("nan" in detail for detail in details)
+
+
+def test_a_shift_across_zero_is_not_told_as_a_change_of_sign():
+    random = np.random.default_rng(3)
+    baseline, sample = (pd.DataFrame({"x": random.normal(mean, 1, 2000)}) for mean in (-0.4, 0.4))
+    assert driftgate.compare(baseline, sample).findings[0].cause["kind"] == "shifted"

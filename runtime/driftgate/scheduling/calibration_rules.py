@@ -158,7 +158,7 @@ def guards_of(drafts: Sequence[Draft]) -> list[Draft]:
 
 def unit_guards(columns: Sequence[str]) -> list[Draft]:
     """Rules that fail a change of unit, which in a mostly-zero column can fit inside widened limits."""
-    large = f"? != null and (? >= {UNIT_FACTOR} or ? <= {1 / UNIT_FACTOR})"
+    large = f"? != null and (abs(?) >= {UNIT_FACTOR} or abs(?) <= {1 / UNIT_FACTOR})"
     reason = f"The values have changed by a factor of {UNIT_FACTOR} or more"
     then = {"passes": "false", "reason": literal(reason), "category": literal("Drift")}
     when = {"status": literal("ok"), "cause.factor": large, "p_value": "<= 0.0001"}

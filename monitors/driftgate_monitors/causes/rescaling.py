@@ -40,9 +40,10 @@ def factor_between(baseline: Sketch, sample: Sketch) -> float | None:
     round_ones = [10.0 ** round(estimate / log(10)), units[0]]
     near = [each for each in round_ones if abs(log(each) - estimate) <= 3.5 * error + 0.05]
     before = gap(baseline, sample)
-    # A shift across zero can look like a change of sign.
+    # In values on both sides of zero, a shift can look like a change of sign.
+    straddles = 0.05 < (baseline.points < 0).mean() < 0.95
     shift = np.median(sample.points) - np.median(baseline.points)
-    mere_shift = restores(baseline, sample.moved(sample.points - shift), before)
+    mere_shift = straddles and restores(baseline, sample.moved(sample.points - shift), before)
     for size in (*near, float(f"{exp(estimate):.2g}")):
         for factor in (size, -size) if size == round_ones[0] and not mere_shift else (size,):
             if restores(baseline, sample.moved(sample.points / factor), before):

@@ -44,11 +44,8 @@ def place_baseline(setup: Setup, task: Task) -> tuple[datetime | None, list[Trou
     baseline, sample = setup.sources.get("baseline"), setup.sources["sample"]
     if not (isinstance(baseline, Source) and isinstance(sample, Source) and baseline.windowed):
         return None, []
-    zone, schedule = task.registration.timezone, task.registration.schedule
+    zone, clock = task.registration.timezone, task.registration.clock_at
     matures_after = setup.labels.matures_after if setup.labels else None
-
-    def clock(at: datetime) -> datetime:
-        return schedule.cron.clock_at(at) if schedule else at
 
     def sample_start(at: datetime) -> datetime:
         window = own_window(sample, clock(at), zone, matures_after) if sample.windowed else None

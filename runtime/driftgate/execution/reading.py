@@ -31,7 +31,7 @@ class Data:
 def open_data(setup: Setup, task: Task, opener: Opener = open_assets) -> Iterator[Data]:
     registration, sources = task.registration, dict(setup.sources)
     accepted = task.past.accepted if "baseline" in sources else None
-    at = registration.schedule.cron.clock_at(task.at) if registration.schedule else task.at
+    at = registration.clock_at(task.at)
     baseline_at, troubles = place_baseline(setup, task)
     avoids = {"avoids": [trouble.to_json() for trouble in troubles]} if troubles else {}
 

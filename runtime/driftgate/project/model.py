@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +71,10 @@ class Registration:
         """The model and monitor names under which its runs are stored."""
         keys = [self.key, self.renamed_from] if self.renamed_from else [self.key]
         return [(model, monitor) for model, _, monitor in (key.partition("/") for key in keys)]
+
+    def clock_at(self, at: datetime) -> datetime:
+        """The time from which a run's windows are placed."""
+        return self.schedule.cron.clock_at(at) if self.schedule else at
 
     @property
     def timezone(self) -> str:
